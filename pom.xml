@@ -29,6 +29,8 @@
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <excludedGroups>soak</excludedGroups>
     <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+    <!-- bin/agent and bin/bench build elsewhere, so that they never disturb running tests. -->
+    <output>target</output>
   </properties>
 
   <!-- What more than one module uses. -->
@@ -116,6 +118,7 @@
   </dependencies>
 
   <build>
+    <directory>${project.basedir}/${output}</directory>
     <pluginManagement>
       <plugins>
         <plugin>

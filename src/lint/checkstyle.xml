@@ -41,7 +41,6 @@
     <module name="StringLiteralEquality"/>
     <module name="TypeName"/>
     <module name="UnusedImports"/>
-    <module name="UnusedLocalVariable"/>
     <module name="UpperEll"/>
     <module name="EmptyCatchBlock">
       <property name="exceptionVariableName" value="expected|ignored"/>

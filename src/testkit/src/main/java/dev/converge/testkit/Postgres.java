@@ -1,0 +1,85 @@
+package dev.converge.testkit;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** A throwaway PostgreSQL server, whose databases are UTF8. */
+public final class Postgres extends DatabaseServer {
+  private static final String CONNECTIONS = "--max_connections=300";
+
+  private Postgres(Installation installation) {
+    super(installation, "postgres", "postgresql", "postgres");
+  }
+
+  /** Starts a server that is the caller's to close. */
+  public static Postgres launch() {
+    Postgres server = new Postgres(ContainerInstallation.isAvailable() ? container() : new Local());
+    server.start();
+    return server;
+  }
+
+  private static Installation container() {
+    return new ContainerInstallation(
+        "postgres:15",
+        5432,
+        Map.of("POSTGRES_USER", USER, "POSTGRES_PASSWORD", PASSWORD),
+        "postgres",
+        CONNECTIONS);
+  }
+
+  private static final class Local extends LocalInstallation {
+    private static final String ACCOUNT = "postgres";
+
+    private final Path programs = newestPrograms();
+
+    Local() {
+      super("postgres", "INT", "QUIT");
+      Path passwordFile = scratch.write("password", PASSWORD);
+      if (Programs.isRoot()) {
+        Programs.run(new ProcessBuilder("chown", "-R", ACCOUNT, scratch.path().toString()));
+      }
+      tool(
+          "initdb",
+          "--pgdata=" + file("data"),
+          "--username=" + USER,
+          "--pwfile=" + passwordFile,
+          "--auth=scram-sha-256",
+          "--encoding=UTF8",
+          "--locale=C.UTF-8",
+          "--no-sync");
+    }
+
+    @Override
+    ProcessBuilder server() {
+      return command(
+          "postgres",
+          "-D",
+          file("data"),
+          "--port=" + port(),
+          "--listen_addresses=" + LOOPBACK,
+          "--unix_socket_directories=",
+          CONNECTIONS);
+    }
+
+    @Override
+    ProcessBuilder program(String name) {
+      String program = programs.resolve(name).toString();
+      // PostgreSQL refuses to run as root.
+      return Programs.isRoot()
+          ? new ProcessBuilder(
+              "setpriv", "--reuid=" + ACCOUNT, "--regid=" + ACCOUNT, "--init-groups", program)
+          : new ProcessBuilder(program);
+    }
+
+    private static Path newestPrograms() {
+      return IntStream.iterate(30, version -> version >= 12, version -> version - 1)
+          .mapToObj(version -> Path.of("/usr/lib/postgresql/" + version + "/bin"))
+          .filter(directory -> Files.exists(directory.resolve("initdb")))
+          .findFirst()
+          .orElseThrow(
+              () -> new IllegalStateException("PostgreSQL is not installed; bin/test installs it"));
+    }
+  }
+}

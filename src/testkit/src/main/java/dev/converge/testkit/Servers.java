@@ -1,0 +1,31 @@
+package dev.converge.testkit;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+
+/**
+ * The servers that all tests in a JVM share, each started at its first use. A test that stops or
+ * reconfigures a server launches its own.
+ */
+public final class Servers {
+  private static final Map<Class<?>, Server> STARTED = new ConcurrentHashMap<>();
+
+  private Servers() {}
+
+  public static RabbitMq rabbitMq() {
+    return shared(RabbitMq.class, RabbitMq::launch);
+  }
+
+  public static DatabaseServer postgres() {
+    return shared(Postgres.class, Postgres::launch);
+  }
+
+  public static DatabaseServer mariaDb() {
+    return shared(MariaDb.class, MariaDb::launch);
+  }
+
+  private static <S extends Server> S shared(Class<S> kind, Supplier<S> launcher) {
+    return kind.cast(STARTED.computeIfAbsent(kind, absent -> launcher.get()));
+  }
+}

@@ -1,0 +1,41 @@
+package dev.converge.record;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A named, typed column.
+ *
+ * @param length the most characters or bytes; null if unlimited or unknown
+ * @param precision the most digits of a number
+ * @param scale the most digits after the point, of a number or of seconds
+ */
+public record Column(
+    String name,
+    Type type,
+    @Nullable Integer length,
+    @Nullable Integer precision,
+    @Nullable Integer scale) {
+
+  public Column {
+    Limits.name(name);
+  }
+
+  public static Column of(String name, Type type) {
+    return new Column(name, type, null, null, null);
+  }
+
+  /** The column that a field gets when no schema describes it. Values never decide a type. */
+  public static Column undeclared(String name) {
+    return of(
+        name,
+        switch (name) {
+          case TableSchema.DEFAULT_VERSION -> Type.INTEGER;
+          case "sys_created_on", "sys_updated_on" -> Type.TIMESTAMP;
+          default -> Type.TEXT;
+        });
+  }
+
+  public Column renamed(String newName) {
+    return new Column(newName, type, length, precision, scale);
+  }
+}

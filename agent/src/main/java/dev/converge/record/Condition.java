@@ -1,0 +1,83 @@
+package dev.converge.record;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
+
+/**
+ * A ServiceNow encoded query. A row matches if any branch does ({@code ^NQ}); a branch, if all its
+ * clauses do ({@code ^}); a clause, if any of its terms does ({@code ^OR}).
+ */
+public record Condition(List<List<List<Term>>> branches) {
+  /** Matches every row: one branch with no clause. */
+  public static final Condition ALL = new Condition(List.of(List.of()));
+
+  /**
+   * Parses an encoded query; a blank one matches every row.
+   *
+   * @throws InvalidRecordException naming the term that cannot be read
+   */
+  public static Condition parse(@Nullable String query) {
+    return query == null || query.isBlank() ? ALL : ConditionParser.parse(query);
+  }
+
+  public static Condition of(String field, Term.Operator operator, String... values) {
+    return new Condition(List.of(List.of(List.of(new Term(field, operator, List.of(values))))));
+  }
+
+  public boolean isAll() {
+    return branches.stream().anyMatch(List::isEmpty);
+  }
+
+  /** Both conditions. Each branch gets the other's terms, as a term binds to one branch only. */
+  public Condition and(Condition other) {
+    List<List<List<Term>>> both = new ArrayList<>();
+    for (List<List<Term>> mine : branches) {
+      for (List<List<Term>> theirs : other.branches) {
+        both.add(Stream.concat(mine.stream(), theirs.stream()).distinct().toList());
+      }
+    }
+    return new Condition(List.copyOf(both));
+  }
+
+  public List<Term> terms() {
+    return branches.stream().flatMap(List::stream).flatMap(List::stream).toList();
+  }
+
+  /** The same condition on fields of other names. */
+  public Condition renamed(UnaryOperator<String> names) {
+    List<List<List<Term>>> renamed = new ArrayList<>();
+    for (List<List<Term>> branch : branches) {
+      List<List<Term>> clauses = new ArrayList<>();
+      for (List<Term> clause : branch) {
+        clauses.add(
+            clause.stream()
+                .map(term -> new Term(names.apply(term.field()), term.operator(), term.values()))
+                .toList());
+      }
+      renamed.add(List.copyOf(clauses));
+    }
+    return new Condition(List.copyOf(renamed));
+  }
+
+  /** The encoded query, which {@link #parse} reads back. */
+  @Override
+  public String toString() {
+    if (isAll()) {
+      return "";
+    }
+    StringJoiner query = new StringJoiner("^NQ");
+    for (List<List<Term>> branch : branches) {
+      StringJoiner clauses = new StringJoiner("^");
+      for (List<Term> clause : branch) {
+        clauses.add(clause.stream().map(Term::toString).collect(Collectors.joining("^OR")));
+      }
+      query.add(clauses.toString());
+    }
+    return query.toString();
+  }
+}

@@ -1,0 +1,112 @@
+package dev.converge.record;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import dev.converge.record.Term.Operator;
+
+/** Reads encoded queries. Whatever it does not know is an error, as ignoring it would widen one. */
+final class ConditionParser {
+  /** ServiceNow's other operators, which must not be taken for a field and a known operator. */
+  private static final Pattern UNSUPPORTED =
+      Pattern.compile(
+          "NOT ?LIKE|NOT ?ON|INSTANCEOF|ANYTHING|EMPTYSTRING|N?SAMEAS|DYNAMIC|VALCHANGES|CHANGES"
+              + "|RELATIVE|DATEPART|MORETHAN|LESSTHAN|[GL]T_(?:OR_EQUALS_)?FIELD|INHIERARCHY"
+              + "|ORDERBY|GROUPBY|ON(?=.*@javascript:)|==|<>|=>|=<");
+
+  private static final Pattern PIECE = Pattern.compile("(?:[^^]++|\\^\\^)*+");
+
+  private ConditionParser() {}
+
+  static Condition parse(String query) {
+    List<List<List<Term>>> branches = new ArrayList<>();
+    List<List<Term>> clauses = new ArrayList<>();
+    for (String piece : pieces(query.strip())) {
+      boolean first = clauses.isEmpty();
+      if (!first && piece.startsWith("NQ")) {
+        branches.add(List.copyOf(clauses));
+        clauses = new ArrayList<>(List.of(List.of(term(piece.substring(2)))));
+      } else if (!first && piece.startsWith("OR") && !piece.startsWith("ORDERBY")) {
+        List<Term> clause = new ArrayList<>(clauses.remove(clauses.size() - 1));
+        clause.add(term(piece.substring(2)));
+        clauses.add(List.copyOf(clause));
+      } else if (first || !piece.equals("EQ")) {
+        clauses.add(List.of(term(piece)));
+      }
+    }
+    branches.add(List.copyOf(clauses));
+    return new Condition(List.copyOf(branches));
+  }
+
+  /** Splits at each caret; two carets are one that belongs to a value. */
+  private static List<String> pieces(String query) {
+    List<String> pieces = new ArrayList<>();
+    Matcher piece = PIECE.matcher(query);
+    for (int at = 0; at < query.length() && piece.find(at); at = piece.end() + 1) {
+      pieces.add(piece.group().replace("^^", "^"));
+    }
+    return pieces;
+  }
+
+  private static Term term(String text) {
+    Matcher unsupported = UNSUPPORTED.matcher(text);
+    for (int at = 0; at < text.length(); at++) {
+      if (unsupported.region(at, text.length()).lookingAt()) {
+        throw invalid(text, "operator " + unsupported.group() + " is not supported");
+      }
+      for (Operator operator : Operator.values()) {
+        if (text.startsWith(operator.symbol(), at) && !isInsideName(text, at)) {
+          String field = text.substring(0, at);
+          String operand = text.substring(at + operator.symbol().length());
+          if (field.isBlank()) {
+            throw invalid(text, "it names no field");
+          }
+          boolean spaced = field.endsWith(" ");
+          return term(text, field.strip(), operator, spaced ? operand.strip() : operand);
+        }
+      }
+    }
+    throw invalid(text, "it has none of the operators " + symbols());
+  }
+
+  private static Term term(String text, String field, Operator operator, String operand) {
+    List<String> values =
+        switch (operator) {
+          case EMPTY, NOT_EMPTY -> operand.isEmpty() ? List.of() : List.of(operand);
+          case IN, NOT_IN -> Stream.of(operand.split(",", -1)).map(String::strip).toList();
+          case BETWEEN -> List.of(operand.split("@", -1));
+          default -> List.of(operand);
+        };
+    if (operator == Operator.BETWEEN && values.size() != 2) {
+      throw invalid(text, "BETWEEN takes two values, as in 1@5");
+    }
+    if ((operator == Operator.EMPTY || operator == Operator.NOT_EMPTY) && !values.isEmpty()) {
+      throw invalid(text, operator.symbol() + " takes no value");
+    }
+    if (operand.isEmpty() && operator == Operator.EQUAL) {
+      return new Term(field, Operator.EMPTY, List.of());
+    }
+    if (operand.isEmpty() && operator == Operator.NOT_EQUAL) {
+      return new Term(field, Operator.NOT_EMPTY, List.of());
+    }
+    return new Term(field, operator, values);
+  }
+
+  /** The IN of an upper-case name such as INVOICE_NO or LINE=1 is not the operator. */
+  private static boolean isInsideName(String text, int at) {
+    return Character.isLetter(text.charAt(at))
+        && text.substring(0, at).chars().noneMatch(Character::isLowerCase)
+        && text.substring(at).matches("IN[A-Z0-9_]*( ?[=<>!].*|.*(LIKE|WITH|EMPTY|BETWEEN| IN).*)");
+  }
+
+  private static List<String> symbols() {
+    return Stream.of(Operator.values()).map(Operator::symbol).toList();
+  }
+
+  private static InvalidRecordException invalid(String term, String why) {
+    return new InvalidRecordException("cannot read the condition's term \"" + term + "\": " + why);
+  }
+}

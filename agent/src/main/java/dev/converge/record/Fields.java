@@ -1,0 +1,64 @@
+package dev.converge.record;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The distinct names of a row's fields, in order. Rows of one shape share one instance. */
+public final class Fields {
+  private final List<String> names;
+  private final Map<String, Integer> indexes = new HashMap<>();
+  private final int hash;
+
+  private Fields(List<String> names) {
+    this.names = List.copyOf(names);
+    this.hash = names.hashCode();
+    for (String name : names) {
+      if (indexes.put(Limits.name(name), indexes.size()) != null) {
+        throw new InvalidRecordException("field " + name + " appears twice");
+      }
+    }
+  }
+
+  public static Fields of(List<String> names) {
+    return new Fields(names);
+  }
+
+  public List<String> names() {
+    return names;
+  }
+
+  public int size() {
+    return names.size();
+  }
+
+  public String name(int index) {
+    return names.get(index);
+  }
+
+  /** The position of a field, or -1. */
+  public int indexOf(String name) {
+    return indexes.getOrDefault(name, -1);
+  }
+
+  public boolean contains(String name) {
+    return indexes.containsKey(name);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof Fields that && hash == that.hash && names.equals(that.names));
+  }
+
+  @Override
+  public int hashCode() {
+    return hash;
+  }
+
+  @Override
+  public String toString() {
+    return names.toString();
+  }
+}

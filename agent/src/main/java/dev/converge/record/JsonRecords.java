@@ -1,0 +1,111 @@
+package dev.converge.record;
+
+import java.util.HashMap;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.io.StringWriter;
+
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.io.SerializedString;
+
+/** Reads and writes records as JSON objects. One thread owns an instance. */
+public final class JsonRecords {
+  /** Makes parsers that hold to the {@link Limits} and quote no input in their errors. */
+  public static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNestingDepth(Limits.NESTING)
+                  .maxStringLength(Limits.MESSAGE_BYTES)
+                  .maxNumberLength(Limits.NUMBER_DIGITS)
+                  .build())
+          .disable(StreamReadFeature.INCLUDE_SOURCE_IN_LOCATION)
+          .build();
+
+  private static final Set<String> REFERENCE_MEMBERS = Set.of("value", "display_value", "link");
+
+  private final FieldCollector fields = new FieldCollector();
+  private Fields named = Fields.of(List.of());
+  private SerializedString[] names = {};
+
+  /**
+   * Reads the value at which the parser stands, leaving the parser at its last token.
+   *
+   * @throws InvalidRecordException if it is sound JSON but no record; the parser can go on
+   */
+  public Row read(JsonParser parser) throws IOException {
+    if (!parser.isExpectedStartObjectToken()) {
+      parser.skipChildren();
+      throw new InvalidRecordException("a record must be a JSON object");
+    }
+    fields.start();
+    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+      switch (parser.nextToken()) {
+        case VALUE_NULL -> fields.add(name, null);
+        case START_OBJECT -> readObject(name, parser);
+        case START_ARRAY -> fields.add(name, asText(parser));
+        default ->
+            fields.add(
+                name, parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength());
+      }
+    }
+    return fields.finish();
+  }
+
+  /** A reference gives its value and display value; any other object is kept whole, as text. */
+  private void readObject(String name, JsonParser parser) throws IOException {
+    String text = asText(parser);
+    Map<String, @Nullable String> members = new HashMap<>();
+    try (JsonParser object = FACTORY.createParser(text)) {
+      object.nextToken();
+      for (String member = object.nextFieldName(); member != null; member = object.nextFieldName()) {
+        if (object.nextToken().isStructStart() || !REFERENCE_MEMBERS.contains(member)) {
+          fields.add(name, text);
+          return;
+        }
+        members.put(member, object.getValueAsString());
+      }
+    }
+    if (members.containsKey("value")) {
+      fields.add(name, members.get("value"));
+    } else if (!members.containsKey("display_value")) {
+      fields.add(name, text);
+    }
+    if (members.containsKey("display_value")) {
+      fields.add(FieldCollector.DISPLAY_PREFIX + name, members.get("display_value"));
+    }
+  }
+
+  private static String asText(JsonParser parser) throws IOException {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator copy = FACTORY.createGenerator(text)) {
+      copy.copyCurrentStructureExact(parser);
+    }
+    return text.toString();
+  }
+
+  /** Writes a row to a generator of bytes. */
+  public void write(Row row, JsonGenerator json) throws IOException {
+    if (!row.fields().equals(named)) {
+      named = row.fields();
+      names = named.names().stream().map(SerializedString::new).toArray(SerializedString[]::new);
+    }
+    json.writeStartObject();
+    for (int i = 0; i < names.length; i++) {
+      json.writeFieldName(names[i]);
+      if (row.isNull(i)) {
+        json.writeNull();
+      } else {
+        json.writeUTF8String(row.bytes(), row.start(i), row.length(i));
+      }
+    }
+    json.writeEndObject();
+  }
+}

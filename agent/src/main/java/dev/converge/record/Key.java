@@ -1,0 +1,46 @@
+package dev.converge.record;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+
+/** The values of a row's key columns. Keys are case-sensitive. */
+public record Key(List<String> parts) {
+  private static final String SEPARATOR = "\u001F";
+
+  public Key {
+    parts = List.copyOf(parts);
+  }
+
+  public static Key of(String... parts) {
+    return new Key(List.of(parts));
+  }
+
+  /** The parts joined by U+001F: the text that decides a key's shard. */
+  public String text() {
+    return parts.size() == 1 ? parts.get(0) : String.join(SEPARATOR, parts);
+  }
+
+  /** One string from which {@link #decode} gives this key back; a plain key is itself. */
+  public String encode() {
+    StringJoiner text = new StringJoiner(SEPARATOR);
+    parts.forEach(
+        part ->
+            text.add(part.replace("\\", "\\b").replace(SEPARATOR, "\\s").replace("\0", "\\0")));
+    return text.toString();
+  }
+
+  public static Key decode(String encoded) {
+    List<String> parts = new ArrayList<>(1);
+    for (String part : encoded.split(SEPARATOR, -1)) {
+      parts.add(part.replace("\\0", "\0").replace("\\s", SEPARATOR).replace("\\b", "\\"));
+    }
+    return new Key(parts);
+  }
+
+  /** For people to read. */
+  @Override
+  public String toString() {
+    return String.join(", ", parts);
+  }
+}

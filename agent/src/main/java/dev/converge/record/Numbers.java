@@ -1,0 +1,66 @@
+package dev.converge.record;
+
+import com.fasterxml.jackson.core.io.NumberOutput;
+import java.math.BigDecimal;
+import java.util.regex.Pattern;
+import java.util.Set;
+
+/** Canonical numbers: plain digits with no exponent, and no zero that can be left out. */
+final class Numbers {
+  private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
+  private static final Pattern PLAIN = Pattern.compile("-?[0-9]{1,1000}(\\.[0-9]{1,1000})?");
+
+  private Numbers() {}
+
+  static boolean isNumber(String text) {
+    return isInteger(text) || PLAIN.matcher(text).matches();
+  }
+
+  static String integer(String text) {
+    if (isInteger(text)) {
+      return text;
+    }
+    return parse(text).toBigIntegerExact().toString();
+  }
+
+  static String decimal(String text) {
+    return isInteger(text) || NOT_FINITE.contains(text) ? text : parse(text).toPlainString();
+  }
+
+  /** The shortest decimal that gives the same double, so engines that print it apart agree. */
+  static String floating(String text) {
+    if (NOT_FINITE.contains(text)) {
+      return text;
+    }
+    BigDecimal exact = parse(text);
+    double value = exact.doubleValue();
+    if (Double.isInfinite(value) || (value == 0 && exact.signum() != 0)) {
+      throw new ArithmeticException();
+    }
+    return parse(NumberOutput.toString(value, true)).toPlainString();
+  }
+
+  private static BigDecimal parse(String text) {
+    if (text.length() > Limits.NUMBER_DIGITS) {
+      throw new ArithmeticException();
+    }
+    BigDecimal number = new BigDecimal(text).stripTrailingZeros();
+    if (Math.abs((long) number.scale()) > Limits.NUMBER_DIGITS) {
+      throw new ArithmeticException();
+    }
+    return number;
+  }
+
+  private static boolean isInteger(String text) {
+    int first = text.startsWith("-") ? 1 : 0;
+    if (text.length() == first || text.length() > Limits.NUMBER_DIGITS) {
+      return false;
+    }
+    for (int i = first; i < text.length(); i++) {
+      if (text.charAt(i) < '0' || text.charAt(i) > '9') {
+        return false;
+      }
+    }
+    return text.charAt(first) != '0' || text.length() == 1;
+  }
+}

@@ -1,0 +1,144 @@
+package dev.converge.record;
+
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * An immutable record: named values, each text or NULL. A field that it lacks is unknown, not NULL.
+ *
+ * <p>The values lie end to end as UTF-8 in one array, which is how they are hashed, published and
+ * bulk-loaded, and keeps a row at three objects however wide it is.
+ */
+public final class Row {
+  private final Fields fields;
+  private final byte[] bytes;
+  // Where each value ends; the complement of that for NULL.
+  private final int[] ends;
+
+  Row(Fields fields, byte[] bytes, int[] ends) {
+    this.fields = fields;
+    this.bytes = bytes;
+    this.ends = ends;
+  }
+
+  public static Row of(Map<String, ? extends @Nullable String> values) {
+    RowBuilder row = new RowBuilder();
+    values.values().forEach(row::add);
+    return row.build(Fields.of(List.copyOf(values.keySet())));
+  }
+
+  public Fields fields() {
+    return fields;
+  }
+
+  public boolean isNull(int index) {
+    return ends[index] < 0;
+  }
+
+  public @Nullable String get(int index) {
+    return isNull(index) ? null : new String(bytes, start(index), length(index), UTF_8);
+  }
+
+  /** The value, or null if it is NULL or the row lacks the field. */
+  public @Nullable String get(String field) {
+    int index = fields.indexOf(field);
+    return index < 0 ? null : get(index);
+  }
+
+  /** The array that {@link #start} and {@link #length} refer to. Callers only read it. */
+  public byte[] bytes() {
+    return bytes;
+  }
+
+  public int start(int index) {
+    return index == 0 ? 0 : end(index - 1);
+  }
+
+  public int length(int index) {
+    return end(index) - start(index);
+  }
+
+  private int end(int index) {
+    int end = ends[index];
+    return end < 0 ? ~end : end;
+  }
+
+  /** About how many bytes the row takes as JSON, or in memory. */
+  public int weight() {
+    return bytes.length + 24 * ends.length;
+  }
+
+  /** The same values under other names. */
+  public Row renamed(Fields names) {
+    return new Row(names, bytes, ends);
+  }
+
+  /** Just these fields, NULL where this row lacks one. */
+  public Row project(Fields wanted) {
+    if (wanted.equals(fields)) {
+      return this;
+    }
+    RowBuilder row = new RowBuilder();
+    wanted.names().forEach(name -> row.add(this, fields.indexOf(name)));
+    return row.build(wanted);
+  }
+
+  /** This row after a later, possibly partial, record of it. */
+  public Row updatedBy(Row later) {
+    if (later.fields.equals(fields)) {
+      return later;
+    }
+    Set<String> names = new LinkedHashSet<>(fields.names());
+    names.addAll(later.fields.names());
+    RowBuilder row = new RowBuilder();
+    for (String name : names) {
+      Row newest = later.fields.contains(name) ? later : this;
+      row.add(newest, newest.fields.indexOf(name));
+    }
+    return row.build(names.size() == fields.size() ? fields : Fields.of(List.copyOf(names)));
+  }
+
+  /** The row as ServiceNow means it, where an empty value is NULL. */
+  public Row withEmptyAsNull() {
+    int[] nulled = ends.clone();
+    for (int i = 0; i < nulled.length; i++) {
+      if (!isNull(i) && length(i) == 0) {
+        nulled[i] = ~nulled[i];
+      }
+    }
+    return new Row(fields, bytes, nulled);
+  }
+
+  public Map<String, @Nullable String> toMap() {
+    Map<String, @Nullable String> values = new LinkedHashMap<>();
+    for (int i = 0; i < ends.length; i++) {
+      values.put(fields.name(i), get(i));
+    }
+    return values;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Row that
+        && fields.equals(that.fields)
+        && Arrays.equals(ends, that.ends)
+        && Arrays.equals(bytes, that.bytes);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(bytes);
+  }
+
+  /** Names only, so that no row's content can reach a log. */
+  @Override
+  public String toString() {
+    return "Row" + fields;
+  }
+}

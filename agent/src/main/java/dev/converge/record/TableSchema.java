@@ -1,0 +1,175 @@
+package dev.converge.record;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.Set;
+
+/** A table's name, columns, key and version column. The key is empty if it has no usable one. */
+public final class TableSchema {
+  public static final String DEFAULT_KEY = "sys_id";
+  public static final String DEFAULT_VERSION = "sys_mod_count";
+
+  private final String table;
+  private final List<String> key;
+  private final @Nullable String version;
+  private final List<Column> columns;
+  private final Fields fields;
+
+  /** A key or version column that {@code columns} lacks is added, as an undeclared one. */
+  public TableSchema(
+      String table, List<String> key, @Nullable String version, List<Column> columns) {
+    this.table = Limits.name(table);
+    this.key = Fields.of(key).names();
+    this.version = version;
+    List<Column> all = new ArrayList<>(columns);
+    for (String name : identity()) {
+      if (columns.stream().noneMatch(column -> column.name().equals(name))) {
+        all.add(Column.undeclared(name));
+      }
+    }
+    this.columns = List.copyOf(all);
+    this.fields = Fields.of(all.stream().map(Column::name).toList());
+  }
+
+  /** The schema of a new table that no schema message describes. */
+  public static TableSchema undeclared(String table, Fields fields) {
+    return new TableSchema(
+        table,
+        List.of(DEFAULT_KEY),
+        DEFAULT_VERSION,
+        fields.names().stream().map(Column::undeclared).toList());
+  }
+
+  public String table() {
+    return table;
+  }
+
+  public List<String> key() {
+    return key;
+  }
+
+  public @Nullable String version() {
+    return version;
+  }
+
+  public List<Column> columns() {
+    return columns;
+  }
+
+  public Fields fields() {
+    return fields;
+  }
+
+  public Optional<Column> column(String name) {
+    int index = fields.indexOf(name);
+    return index < 0 ? Optional.empty() : Optional.of(columns.get(index));
+  }
+
+  /** A column's type; text for one that the table lacks. */
+  public Type typeOf(@Nullable String name) {
+    int index = name == null ? -1 : fields.indexOf(name);
+    return index < 0 ? Type.TEXT : columns.get(index).type();
+  }
+
+  /** This table with only the key and the columns that pass; without the version unless it does. */
+  public TableSchema keeping(Predicate<String> wanted) {
+    return new TableSchema(
+        table,
+        key,
+        version != null && wanted.test(version) ? version : null,
+        columns.stream().filter(c -> key.contains(c.name()) || wanted.test(c.name())).toList());
+  }
+
+  /** This table with only its key and version. */
+  public TableSchema keyAndVersion() {
+    return keeping(name -> name.equals(version));
+  }
+
+  public TableSchema identifiedBy(List<String> newKey, @Nullable String newVersion) {
+    return new TableSchema(table, newKey, newVersion, columns);
+  }
+
+  /**
+   * A row's key, in canonical form.
+   *
+   * @throws InvalidRecordException if a part is absent, NULL or not of its column's type
+   */
+  public Key keyOf(Row row) {
+    String[] parts = new String[key.size()];
+    for (int i = 0; i < parts.length; i++) {
+      parts[i] = keyPart(i, row.get(key.get(i)));
+    }
+    return Key.of(parts);
+  }
+
+  /** A key from a list in a message, in canonical form; invalid as in {@link #keyOf}. */
+  public Key canonical(Key listed) {
+    if (listed.parts().size() != key.size()) {
+      throw new InvalidRecordException(
+          "a key has " + listed.parts().size() + " parts, but that of " + table + " is " + key);
+    }
+    String[] parts = new String[key.size()];
+    for (int i = 0; i < parts.length; i++) {
+      parts[i] = keyPart(i, listed.parts().get(i));
+    }
+    return Key.of(parts);
+  }
+
+  /** A row that holds only this key. */
+  public Row rowOf(Key of) {
+    RowBuilder row = new RowBuilder();
+    of.parts().forEach(row::add);
+    return row.build(Fields.of(key));
+  }
+
+  /** A row's version in canonical form, or null if it or the table has none. */
+  public @Nullable String versionOf(Row row) {
+    return version == null ? null : typeOf(version).canonicalIfValid(row.get(version));
+  }
+
+  private String keyPart(int index, @Nullable String text) {
+    String name = key.get(index);
+    String part;
+    try {
+      part = typeOf(name).canonical(text);
+    } catch (InvalidRecordException e) {
+      throw new InvalidRecordException("key column " + name + ": " + e.reason());
+    }
+    if (part == null) {
+      throw new InvalidRecordException("the record has no value for its key column " + name);
+    }
+    return part;
+  }
+
+  private Set<String> identity() {
+    Set<String> names = new LinkedHashSet<>(key);
+    if (version != null) {
+      names.add(version);
+    }
+    return names;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TableSchema that
+        && table.equals(that.table)
+        && key.equals(that.key)
+        && Objects.equals(version, that.version)
+        && columns.equals(that.columns);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(table, key, fields);
+  }
+
+  @Override
+  public String toString() {
+    return table + " key " + key + " version " + version + " " + columns;
+  }
+}

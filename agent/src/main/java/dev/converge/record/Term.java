@@ -1,0 +1,50 @@
+package dev.converge.record;
+
+import java.util.List;
+
+/** One test of a field in a {@link Condition}. */
+public record Term(String field, Operator operator, List<String> values) {
+  /** The operators of an encoded query, longest first where one begins another. */
+  public enum Operator {
+    NOT_EQUAL("!="),
+    AT_MOST("<="),
+    AT_LEAST(">="),
+    EQUAL("="),
+    LESS("<"),
+    GREATER(">"),
+    NOT_IN("NOT IN"),
+    IN("IN"),
+    BETWEEN("BETWEEN"),
+    LIKE("LIKE"),
+    STARTS_WITH("STARTSWITH"),
+    ENDS_WITH("ENDSWITH"),
+    EMPTY("ISEMPTY"),
+    NOT_EMPTY("ISNOTEMPTY");
+
+    private final String symbol;
+
+    Operator(String symbol) {
+      this.symbol = symbol;
+    }
+
+    public String symbol() {
+      return symbol;
+    }
+  }
+
+  public Term {
+    values = List.copyOf(values);
+  }
+
+  /** Whether only a ServiceNow instance can evaluate it: it is dot-walked, or runs a script. */
+  public boolean needsInstance() {
+    return field.contains(".") || values.stream().anyMatch(v -> v.startsWith("javascript:"));
+  }
+
+  /** The term as an encoded query writes it. */
+  @Override
+  public String toString() {
+    String joined = String.join(operator == Operator.BETWEEN ? "@" : ",", values);
+    return field + operator.symbol() + joined.replace("^", "^^");
+  }
+}

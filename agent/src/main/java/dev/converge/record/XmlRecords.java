@@ -1,0 +1,71 @@
+package dev.converge.record;
+
+import com.ctc.wstx.api.WstxInputProperties;
+import com.ctc.wstx.stax.WstxInputFactory;
+import javax.xml.stream.XMLInputFactory;
+import javax.xml.stream.XMLStreamConstants;
+import javax.xml.stream.XMLStreamException;
+import javax.xml.stream.XMLStreamReader;
+import org.codehaus.stax2.XMLInputFactory2;
+
+/** Reads records that are XML elements with one child per field. One thread owns an instance. */
+public final class XmlRecords {
+  private final XMLInputFactory factory = new WstxInputFactory();
+  private final FieldCollector fields = new FieldCollector();
+
+  public XmlRecords() {
+    factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
+    factory.setProperty(XMLInputFactory.IS_SUPPORTING_EXTERNAL_ENTITIES, false);
+    factory.setProperty(XMLInputFactory.IS_COALESCING, true);
+    factory.setProperty(XMLInputFactory2.P_LAZY_PARSING, false);
+    factory.setProperty(WstxInputProperties.P_MAX_ELEMENT_DEPTH, Limits.NESTING);
+    factory.setProperty(WstxInputProperties.P_MAX_TEXT_LENGTH, Limits.MESSAGE_BYTES);
+    factory.setProperty(
+        WstxInputProperties.P_INPUT_PARSING_MODE, WstxInputProperties.PARSING_MODE_DOCUMENTS);
+  }
+
+  /** Makes readers that resolve no DTD or entity, and accept several root elements in a row. */
+  public XMLInputFactory factory() {
+    return factory;
+  }
+
+  /**
+   * Reads the element at which the reader stands, leaving the reader at its end.
+   *
+   * @throws InvalidRecordException if it is sound XML but no record; the reader can go on
+   */
+  public Row read(XMLStreamReader xml) throws XMLStreamException {
+    fields.start();
+    while (xml.next() != XMLStreamConstants.END_ELEMENT) {
+      if (xml.isStartElement()) {
+        readField(xml);
+      } else if (xml.isCharacters() && !xml.isWhiteSpace()) {
+        fields.refuse("the record has text outside its fields");
+      }
+    }
+    return fields.finish();
+  }
+
+  private void readField(XMLStreamReader xml) throws XMLStreamException {
+    String name = xml.getLocalName();
+    String display =
+        xml.getAttributeCount() == 0 ? null : xml.getAttributeValue(null, "display_value");
+    String text = "";
+    for (int depth = 1; depth > 0; ) {
+      switch (xml.next()) {
+        case XMLStreamConstants.START_ELEMENT -> {
+          fields.refuse("field " + name + " holds elements; escape them or use CDATA");
+          depth++;
+        }
+        case XMLStreamConstants.END_ELEMENT -> depth--;
+        case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA, XMLStreamConstants.SPACE ->
+            text = text.isEmpty() ? xml.getText() : text + xml.getText();
+        default -> {}
+      }
+    }
+    fields.add(name, text.isEmpty() ? null : text);
+    if (display != null) {
+      fields.add(FieldCollector.DISPLAY_PREFIX + name, display.isEmpty() ? null : display);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package dev.converge.status;
+
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import java.util.StringJoiner;
+
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+import org.slf4j.spi.LoggingEventBuilder;
+
+/** One line of the log: {@code event=name key=value ...}, with every value kept on that line. */
+public final class Event {
+  private static final Pattern PLAIN = Pattern.compile("[^\\p{Z}\\p{C}\"=\\\\]+");
+  private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+
+  private final LoggingEventBuilder entry;
+  private final StringJoiner line = new StringJoiner(" ");
+
+  private Event(Level level) {
+    entry = LoggerFactory.getLogger("dev.converge").atLevel(level);
+  }
+
+  public static Event debug(String name) {
+    return new Event(Level.DEBUG).with("event", name);
+  }
+
+  public static Event info(String name) {
+    return new Event(Level.INFO).with("event", name);
+  }
+
+  public static Event warn(String name) {
+    return new Event(Level.WARN).with("event", name);
+  }
+
+  public static Event error(String name) {
+    return new Event(Level.ERROR).with("event", name);
+  }
+
+  /** Adds a pair, unless the value is null. */
+  public Event with(String key, @Nullable Object value) {
+    if (value != null) {
+      String text = value.toString();
+      line.add(key + "=" + (PLAIN.matcher(text).matches() ? text : quoted(text)));
+      entry.addKeyValue(key, text);
+    }
+    return this;
+  }
+
+  public void log() {
+    entry.log("{}", line);
+  }
+
+  /** Logs the event with a stack trace, which only a bug deserves. */
+  public void log(Throwable bug) {
+    entry.setCause(bug).log("{}", line);
+  }
+
+  /** Text with its control characters spelled out, so that it cannot steer a terminal. */
+  public static String printable(String text) {
+    return UNPRINTABLE
+        .matcher(text)
+        .replaceAll(found -> "\\\\u%04x".formatted(found.group().codePointAt(0)));
+  }
+
+  private static String quoted(String text) {
+    return '"' + printable(text.replace("\\", "\\\\").replace("\"", "\\\"")) + '"';
+  }
+}

@@ -1,0 +1,39 @@
+package dev.converge.table;
+
+import java.time.Instant;
+import dev.converge.record.Key;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.converge.record.Row;
+
+/**
+ * One record to apply to a table.
+ *
+ * @param stamp when the source held this state; it matters only against tombstones
+ * @param expected for a repair, the versions that the target reported, by key as it was listed
+ * @param execution for a delete that a compare asks for, the execution that keeps a copy of the row
+ */
+public record Change(
+    String table,
+    Action action,
+    Row row,
+    @Nullable Instant stamp,
+    Map<Key, String> expected,
+    @Nullable String execution) {
+
+  /** What a change does. */
+  public enum Action {
+    UPSERT,
+    /** Adds the row if its key is new, and never updates one. */
+    INSERT_ONLY,
+    DELETE
+  }
+
+  public static Change of(String table, Action action, Row row, @Nullable Instant stamp) {
+    return new Change(table, action, row, stamp, Map.of(), null);
+  }
+
+  public Change withRow(Row other) {
+    return new Change(table, action, other, stamp, expected, execution);
+  }
+}

@@ -1,0 +1,16 @@
+package dev.converge.table;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a read that ended without a fault saw every row it asked for.
+ *
+ * @param doubt why rows may exist that it did not return, such as access rules; null if none can
+ */
+public record Coverage(@Nullable String doubt) {
+  public static final Coverage COMPLETE = new Coverage(null);
+
+  public Coverage and(Coverage other) {
+    return doubt == null ? other : this;
+  }
+}

@@ -1,0 +1,32 @@
+package dev.converge.table;
+
+import java.util.function.Consumer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.converge.record.Row;
+import java.util.Set;
+
+/** Where records come from. */
+public interface Source extends Tables {
+  /** The names of its tables and views, parents before the tables that refer to them. */
+  List<String> tables();
+
+  /**
+   * Reads the first rows of a range afresh, as many as make a short read.
+   *
+   * @param order the selected columns that order the rows and that the range speaks of: the key, or
+   *     a polled column and then the key
+   */
+  Page page(Selection selection, List<String> order, Range range, Consumer<Row> sink);
+
+  /** The highest value of a column among the selected rows, or null if there is none. */
+  @Nullable String highest(Selection selection, String column);
+
+  /**
+   * Names for the other transactions that are open now, where the system tells. Each may yet commit
+   * rows behind a poll's position.
+   */
+  default Set<String> openTransactions() {
+    return Set.of();
+  }
+}

@@ -1,0 +1,46 @@
+package dev.converge.table;
+
+import dev.converge.status.OutageException;
+import java.util.Collection;
+import java.util.function.Consumer;
+import dev.converge.record.Key;
+import java.util.List;
+import java.util.Optional;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+
+/**
+ * Tables that can be read: what a source and a target have in common. Any thread may call it, and a
+ * read holds up no other. Nothing here writes, or needs more than the right to read.
+ *
+ * <p>A fault that may pass is an {@link OutageException}; one that will not is a {@link
+ * RefusedException}. Either can come after some rows have been given. A sink is called on the
+ * caller's thread, and what it throws ends the read and passes through.
+ */
+public interface Tables extends AutoCloseable {
+  /** The kind of system, as {@code database_type} names it, or {@code servicenow}. */
+  String kind();
+
+  /** Connects, and describes what answered for the log. Nothing connects before it is needed. */
+  String connect();
+
+  /** What stands in the way of using these tables, such as missing grants; a sentence each. */
+  List<String> problems(List<String> tables);
+
+  /** The table as it is now, or empty if it does not exist. */
+  Optional<TableSchema> schema(String table);
+
+  long count(Selection selection);
+
+  /** At most that many disjoint ranges of like size that hold every key; one for a small table. */
+  List<Range> split(Selection selection, int parts);
+
+  /** Streams the selected rows of a range in any order, in memory that does not grow with them. */
+  Coverage scan(Selection selection, Range range, Consumer<Row> sink);
+
+  /** Streams the selected rows that have exactly these canonical keys, by set and not one by one. */
+  Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink);
+
+  @Override
+  void close();
+}

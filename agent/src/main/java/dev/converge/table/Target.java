@@ -1,0 +1,64 @@
+package dev.converge.table;
+
+import dev.converge.status.OutageException;
+import java.util.function.Consumer;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+
+/**
+ * Where one queue's records go. One thread calls the methods that write. They throw an {@link
+ * OutageException} for any fault that is not a record's, a missing grant included; some of the
+ * changes may then have been applied, and applying them all again is harmless.
+ */
+public interface Target extends Tables {
+  /**
+   * Notes who last wrote for the queue, without writing. Call it before consuming: the next write
+   * takes over from that writer and no later one, so a consumer that has lost the queue meanwhile
+   * gets a {@link FencedException}, as does the writer that it replaces.
+   */
+  void prepareTakeover(String queue);
+
+  /**
+   * Creates the table, or adds and widens its columns, and remembers its version column.
+   *
+   * @throws RefusedException if no table can be made so, or the existing one has another key
+   */
+  void define(TableSchema schema);
+
+  /**
+   * Applies changes to any mix of tables under the {@link WriteRule}, creating tables and columns
+   * as they need. When it returns, each is durable, or outdated, or among the rejections.
+   */
+  List<Rejection> commit(List<Change> changes);
+
+  /** Streams the rows that an execution's deletes kept a copy of. */
+  void copies(String table, String execution, Consumer<Row> sink);
+
+  /** Drops tombstones and copies from before these times. */
+  void purge(Instant tombstonesBefore, Instant copiesBefore);
+
+  /**
+   * The statement that would apply a change, for a person to review. Nothing is written.
+   *
+   * @param exists whether the table holds the change's key
+   */
+  String statement(Change change, boolean exists);
+
+  /** What a repair of the table would set off, such as triggers and cascades; a sentence each. */
+  default List<String> sideEffects(String table) {
+    return List.of();
+  }
+
+  /** What a text reads back as once stored, where the system cannot hold every text. */
+  default @Nullable String asStored(String text) {
+    return text;
+  }
+
+  /** Whether a column is never written here, by the settings or by the system's own doing. */
+  default boolean leavesOut(String table, String column) {
+    return false;
+  }
+}

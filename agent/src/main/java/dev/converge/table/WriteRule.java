@@ -1,0 +1,141 @@
+package dev.converge.table;
+
+import java.time.Instant;
+import dev.converge.record.Key;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+
+/**
+ * Decides what a run of changes does to one row. Every target reads a row's version and tombstone,
+ * passes the row's changes through here in queue order, and then writes the net effect: first
+ * {@link #deletes}, then {@link #row}.
+ *
+ * <ul>
+ *   <li>A change applies unless the row has a higher version.
+ *   <li>A repair may lower the version, but only while the row has the one that it expects.
+ *   <li>A stamped delete leaves a tombstone. A change stamped strictly before it is dropped, and a
+ *       later one moves it up.
+ * </ul>
+ */
+public final class WriteRule {
+  private final TableSchema schema;
+  private final Key key;
+  private boolean stored;
+  private @Nullable String storedVersion;
+  private @Nullable Instant storedTombstone;
+
+  private @Nullable String version;
+  private @Nullable Instant tombstone;
+  private boolean deletes;
+  private @Nullable String execution;
+  private @Nullable Row row;
+
+  /** The rule for a key that has no row and no tombstone until it is told of them. */
+  public WriteRule(TableSchema schema, Key key) {
+    this.schema = schema;
+    this.key = key;
+  }
+
+  /** Tells it, before any change, that the row exists with this canonical version. */
+  public void foundRow(@Nullable String found) {
+    stored = true;
+    storedVersion = found;
+    version = found;
+  }
+
+  /** Tells it, before any change, of the key's tombstone. */
+  public void foundTombstone(Instant stamp) {
+    storedTombstone = stamp;
+    tombstone = stamp;
+  }
+
+  public void apply(Change change) {
+    Instant stamp = change.stamp();
+    if (stamp != null && tombstone != null && stamp.isBefore(tombstone)) {
+      return;
+    }
+    String offered = schema.versionOf(change.row());
+    if (isOlder(offered) && !isExpected(change)) {
+      return;
+    }
+    if (change.action() == Change.Action.DELETE) {
+      delete(change);
+    } else if (change.action() == Change.Action.UPSERT || !exists()) {
+      upsert(change, offered);
+    }
+  }
+
+  private void delete(Change change) {
+    if (stored && !deletes) {
+      deletes = true;
+      execution = change.execution();
+    }
+    row = null;
+    version = null;
+    if (change.stamp() != null) {
+      tombstone = change.stamp();
+    }
+  }
+
+  private void upsert(Change change, @Nullable String offered) {
+    row = row == null ? change.row() : row.updatedBy(change.row());
+    String column = schema.version();
+    if (column != null && change.row().fields().contains(column)) {
+      version = offered;
+    }
+    if (tombstone != null && change.stamp() != null) {
+      tombstone = change.stamp();
+    }
+  }
+
+  private boolean exists() {
+    return row != null || (stored && !deletes);
+  }
+
+  private boolean isOlder(@Nullable String offered) {
+    return offered != null
+        && version != null
+        && schema.typeOf(schema.version()).compare(offered, version) < 0;
+  }
+
+  private boolean isExpected(Change change) {
+    String expected = change.expected().get(key);
+    return Objects.equals(version, schema.typeOf(schema.version()).canonicalIfValid(expected));
+  }
+
+  public Key key() {
+    return key;
+  }
+
+  /** The version that the decision rests on. A write must find the row still at it. */
+  public @Nullable String storedVersion() {
+    return storedVersion;
+  }
+
+  /** Whether the stored row is to be deleted. */
+  public boolean deletes() {
+    return deletes;
+  }
+
+  /** The execution under which a copy of the deleted row is to be kept, if any. */
+  public @Nullable String copyFor() {
+    return execution;
+  }
+
+  /** The fields to write, or null for none. */
+  public @Nullable Row row() {
+    return row;
+  }
+
+  /** Whether {@link #row} goes into the stored row, rather than making a new one. */
+  public boolean updates() {
+    return stored && !deletes;
+  }
+
+  /** The stamp to store as the key's tombstone, or null if that is as it was. */
+  public @Nullable Instant newTombstone() {
+    return Objects.equals(tombstone, storedTombstone) ? null : tombstone;
+  }
+}

@@ -1,0 +1,44 @@
+package dev.converge.broker;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task's queue and how to reach it.
+ *
+ * @param uri an {@code amqp} or {@code amqps} address, or {@link #EMBEDDED}
+ * @param shards {@code num_queues}
+ * @param key the text that encrypts and decrypts the task's messages
+ * @param prefetch {@code max_reads_per_connect}: the most deliveries held unacknowledged
+ */
+public record MessageConnection(
+    String uri,
+    @Nullable String user,
+    @Nullable String password,
+    String queue,
+    int shards,
+    @Nullable String key,
+    int prefetch) {
+
+  public static final String EMBEDDED = "embedded";
+
+  /** The most that a quorum queue allows. */
+  public static final int DEFAULT_PREFETCH = 2_000;
+
+  public boolean isEmbedded() {
+    return uri.equals(EMBEDDED);
+  }
+
+  public MessageConnection at(String address, String asUser, String withPassword) {
+    return new MessageConnection(address, asUser, withPassword, queue, shards, key, prefetch);
+  }
+
+  /** The address without any user and password in it. */
+  public String address() {
+    return uri.replaceFirst("//.*@", "//");
+  }
+
+  @Override
+  public String toString() {
+    return queue + " at " + address();
+  }
+}

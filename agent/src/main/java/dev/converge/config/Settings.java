@@ -1,0 +1,52 @@
+package dev.converge.config;
+
+import dev.converge.database.DatabaseSettings;
+import dev.converge.servicenow.InstanceSettings;
+import java.util.List;
+import dev.converge.broker.MessageConnection;
+import dev.converge.monitor.MonitorSettings;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import dev.converge.share.ShareSettings;
+import dev.converge.subscribe.SubscribeSettings;
+
+/**
+ * Everything that a settings directory says.
+ *
+ * @param monitored every queue that this agent monitors, each once; empty if it has no monitor
+ * @param ledger a PostgreSQL database; null for SQLite in the data directory
+ */
+public record Settings(
+    Path dataDirectory,
+    List<SubscribeTask> subscribe,
+    List<ShareTask> share,
+    MonitorSettings monitor,
+    List<MessageConnection> monitored,
+    @Nullable DatabaseSettings ledger,
+    Console console) {
+
+  /**
+   * A subscribe task. Its target is the database; with none, the instance. With both, the instance
+   * gives the schemas of tables that arrive without one.
+   */
+  public record SubscribeTask(
+      SubscribeSettings settings,
+      @Nullable DatabaseSettings database,
+      @Nullable InstanceSettings instance) {}
+
+  /** A share task. Its source is the database, or the instance, or with neither, files. */
+  public record ShareTask(
+      ShareSettings settings,
+      @Nullable DatabaseSettings database,
+      @Nullable InstanceSettings instance) {}
+
+  /** The read-only page. It needs a token on any address but loopback. */
+  public record Console(boolean enabled, String address, int port, @Nullable String token) {
+    public static final Console DEFAULT = new Console(true, "127.0.0.1", 8642, null);
+
+    @Override
+    public String toString() {
+      return address + ":" + port;
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package dev.converge.servicenow;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.net.URI;
+
+/**
+ * One instance. Exactly one of the password, the API key and the client secret is set.
+ *
+ * @param connections the most requests in flight at once
+ * @param tables the options of each shared table, by name
+ */
+public record InstanceSettings(
+    URI address,
+    Credentials credentials,
+    @Nullable URI proxy,
+    int requestsPerSecond,
+    int connections,
+    int pageSize,
+    Map<String, TableOptions> tables) {
+
+  public static final int DEFAULT_REQUESTS_PER_SECOND = 20;
+  public static final int DEFAULT_CONNECTIONS = 4;
+  public static final int DEFAULT_PAGE_SIZE = 1_000;
+
+  /** Basic auth, an API key, or OAuth client credentials. */
+  public record Credentials(
+      @Nullable String user,
+      @Nullable String password,
+      @Nullable String apiKey,
+      @Nullable String clientId,
+      @Nullable String clientSecret) {
+    @Override
+    public String toString() {
+      return "credentials";
+    }
+  }
+
+  /**
+   * What is shared with a table.
+   *
+   * @param children whether its child tables' rows go to tables of their own, with their columns
+   * @param passwords whether password fields are shared
+   */
+  public record TableOptions(
+      boolean children,
+      boolean displayValues,
+      boolean attachments,
+      boolean journal,
+      boolean auditLog,
+      boolean passwords) {
+    public static final TableOptions DEFAULT =
+        new TableOptions(false, false, false, false, false, false);
+  }
+}

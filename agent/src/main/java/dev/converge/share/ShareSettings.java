@@ -1,0 +1,41 @@
+package dev.converge.share;
+
+import java.time.Duration;
+import java.util.List;
+import dev.converge.broker.MessageConnection;
+
+/**
+ * One share task, apart from its source.
+ *
+ * @param key names the source in its messages
+ * @param tables the tables that it shares; if none are listed, all of the source's
+ * @param defaults the settings of a table that is not listed; its name means nothing
+ * @param instances how many ranges of a table are read at once
+ * @param messageDelay how long a compare is held back behind the shares that it checks
+ */
+public record ShareSettings(
+    String name,
+    MessageConnection connection,
+    String key,
+    List<TableSettings> tables,
+    TableSettings defaults,
+    int instances,
+    Duration pollingInterval,
+    Duration messageDelay) {
+
+  public static final int DEFAULT_INSTANCES = 2;
+  public static final Duration DEFAULT_POLLING_INTERVAL = Duration.ofSeconds(1);
+
+  public static ShareSettings of(
+      String name, MessageConnection connection, List<TableSettings> tables) {
+    return new ShareSettings(
+        name,
+        connection,
+        name,
+        tables,
+        TableSettings.of(name),
+        DEFAULT_INSTANCES,
+        DEFAULT_POLLING_INTERVAL,
+        Duration.ZERO);
+  }
+}

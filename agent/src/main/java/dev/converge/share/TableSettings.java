@@ -1,0 +1,124 @@
+package dev.converge.share;
+
+import dev.converge.record.Condition;
+import dev.converge.message.Depth;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * How one source table is shared. Column names and the condition are the source's.
+ *
+ * @param insertOnly whether its records never update an existing row
+ * @param maxDifferences how many changed rows a repair overwrites unasked, and a report lists
+ */
+public record TableSettings(
+    String name,
+    Shape shape,
+    Condition condition,
+    @Nullable Poll poll,
+    Deletes deletes,
+    boolean insertOnly,
+    int maxDifferences,
+    List<Schedule> schedules) {
+
+  public static final int DEFAULT_MAX_DIFFERENCES = 10_000;
+
+  /**
+   * The table map, and what identifies a row.
+   *
+   * @param target the table's name in the target, if another
+   * @param only the columns to share; empty for all
+   * @param key the key columns; empty for the table's own
+   * @param version the version column; null for {@code sys_mod_count}, if there is one
+   */
+  public record Shape(
+      @Nullable String target,
+      Set<String> only,
+      Set<String> excluded,
+      Map<String, String> renamed,
+      List<String> key,
+      @Nullable String version) {
+    public static final Shape SAME = new Shape(null, Set.of(), Set.of(), Map.of(), List.of(), null);
+  }
+
+  /**
+   * Live sharing by a timestamp or counter column.
+   *
+   * @param overlap how late a commit can be and still be found
+   * @param audit whether what it shares and deletes is audited continuously
+   */
+  public record Poll(String column, Duration overlap, boolean audit) {
+    public static final Duration DEFAULT_OVERLAP = Duration.ofSeconds(60);
+  }
+
+  /**
+   * Which rows are deleted from the target; by default none.
+   *
+   * @param unmatched whether rows that the source lacks are
+   * @param beforeShare whether a bulk share deletes before it shares, rather than after
+   */
+  public record Deletes(boolean unmatched, List<DeleteQuery> queries, boolean beforeShare) {
+    public static final Deletes OFF = new Deletes(false, List.of(), false);
+
+    public boolean areOn() {
+      return unmatched || !queries.isEmpty();
+    }
+  }
+
+  /**
+   * A source query whose rows name deleted ones.
+   *
+   * @param field the column of {@code table} that holds the deleted row's identity
+   * @param matches the unique column of the shared table that it holds; null for the key
+   * @param since a timestamp or counter column of {@code table}, to read only since the last run
+   */
+  public record DeleteQuery(
+      String table,
+      Condition condition,
+      String field,
+      @Nullable String matches,
+      @Nullable String since) {}
+
+  /**
+   * A job that the daemon runs by itself.
+   *
+   * @param cron five fields as in Unix, or six with seconds first
+   * @param depth null for the source's default
+   * @param repair whether a compare repairs, or a share is audited and repaired
+   */
+  public record Schedule(
+      Job job, String cron, @Nullable Depth depth, boolean repair, boolean syncDeletes) {
+    /** What a schedule can run. */
+    public enum Job {
+      SHARE,
+      AUDIT,
+      COMPARE
+    }
+  }
+
+  public static TableSettings of(String name) {
+    return new TableSettings(
+        name,
+        Shape.SAME,
+        Condition.ALL,
+        null,
+        Deletes.OFF,
+        false,
+        DEFAULT_MAX_DIFFERENCES,
+        List.of());
+  }
+
+  public TableSettings named(String other) {
+    return new TableSettings(
+        other, shape, condition, poll, deletes, insertOnly, maxDifferences, schedules);
+  }
+
+  /** The table's name in messages and in the target. */
+  public String target() {
+    return requireNonNullElse(shape.target(), name);
+  }
+}

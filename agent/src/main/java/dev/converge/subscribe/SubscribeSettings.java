@@ -1,0 +1,30 @@
+package dev.converge.subscribe;
+
+import java.time.Duration;
+import dev.converge.broker.MessageConnection;
+import java.util.Set;
+
+/**
+ * One subscribe task, apart from its target.
+ *
+ * @param maxBatchSize the most records in one commit
+ * @param tables the tables that it accepts; empty for any
+ * @param comparesVersions false if {@code compare_query} checks existence alone
+ * @param keepDeleted how long rows that a compare deleted can be put back
+ */
+public record SubscribeSettings(
+    String name,
+    MessageConnection connection,
+    int maxBatchSize,
+    Set<String> tables,
+    boolean comparesVersions,
+    Duration keepDeleted) {
+
+  public static final int DEFAULT_BATCH_SIZE = 10_000;
+  public static final Duration DEFAULT_KEEP_DELETED = Duration.ofDays(30);
+
+  public static SubscribeSettings of(String name, MessageConnection connection) {
+    return new SubscribeSettings(
+        name, connection, DEFAULT_BATCH_SIZE, Set.of(), true, DEFAULT_KEEP_DELETED);
+  }
+}

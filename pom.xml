@@ -64,12 +64,6 @@
         <groupId>org.postgresql</groupId>
         <artifactId>postgresql</artifactId>
         <version>42.7.15</version>
-        <exclusions>
-          <exclusion>
-            <groupId>org.checkerframework</groupId>
-            <artifactId>checker-qual</artifactId>
-          </exclusion>
-        </exclusions>
       </dependency>
       <dependency>
         <groupId>com.mysql</groupId>
@@ -93,6 +87,11 @@
         <version>2.0.20</version>
       </dependency>
       <dependency>
+        <groupId>ch.qos.logback</groupId>
+        <artifactId>logback-classic</artifactId>
+        <version>1.5.38</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -114,6 +113,13 @@
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
+    </dependency>
+    <!-- The compiler reads these annotations on the PostgreSQL driver; nothing needs them to run. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 
@@ -153,6 +159,19 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
+          <!-- Writes the class path that bin/agent and bin/bench run on. -->
+          <executions>
+            <execution>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputFile>${project.build.directory}/classpath</outputFile>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
@@ -171,9 +190,22 @@
   </build>
 
   <profiles>
-    <!-- Everything that -Dquick leaves out. -->
+    <!-- On unless -Dquick is given; -Pbench asks for it even then. -->
     <profile>
-      <id>full</id>
+      <id>bench</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <modules>
+        <module>src/bench</module>
+      </modules>
+    </profile>
+
+    <!-- The lint, which -Dquick leaves out. -->
+    <profile>
+      <id>lint</id>
       <activation>
         <property>
           <name>!quick</name>

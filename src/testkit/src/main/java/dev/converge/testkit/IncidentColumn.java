@@ -27,7 +27,7 @@ record IncidentColumn(String name, Kind kind, int filledPercent) {
               of(Kind.TIMESTAMP, 20, "approval_set reopened_time"),
               of(Kind.CHOICE, 100, "state incident_state priority impact urgency severity"),
               of(Kind.CHOICE, 100, "escalation notify reassignment_count reopen_count"),
-              of(Kind.CHOICE, 30, "child_incidents hold_reason"),
+              of(Kind.CHOICE, 30, "child_incidents hold_reason u_tier u_region u_channel"),
               of(Kind.SECONDS, 60, "business_stc calendar_stc time_worked"),
               of(Kind.AMOUNT, 50, "u_estimated_cost"),
               of(Kind.DATE, 40, "u_review_date"),
@@ -48,6 +48,8 @@ record IncidentColumn(String name, Kind kind, int filledPercent) {
               of(Kind.PARAGRAPH, 55, "close_notes work_notes comments"))
           .flatMap(columns -> columns)
           .toList();
+
+  static final int FIRST_NUMBER = 10_000_000;
 
   private static final long FIRST_SECOND = 1_600_000_000L;
   private static final long SECONDS_SPANNED = 190_000_000L;
@@ -97,7 +99,7 @@ record IncidentColumn(String name, Kind kind, int filledPercent) {
       return "";
     }
     return switch (kind) {
-      case NUMBER -> "INC" + (10_000_000 + index);
+      case NUMBER -> "INC" + (FIRST_NUMBER + index);
       case WORD -> word(random);
       case REFERENCE -> identifier(random);
       case SENTENCE -> sentence(random);

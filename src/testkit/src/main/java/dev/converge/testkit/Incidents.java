@@ -60,6 +60,11 @@ public record Incidents(long seed) {
         .collect(joining("", "<" + table + ">", "</" + table + ">"));
   }
 
+  /** The index of the record whose {@code number} field is this. */
+  public static int index(String number) {
+    return Integer.parseInt(number.substring("INC".length())) - IncidentColumn.FIRST_NUMBER;
+  }
+
   /** The key of a record: 32 random hexadecimal digits. */
   public String key(long index) {
     return IncidentColumn.identifier(random(index, -1));

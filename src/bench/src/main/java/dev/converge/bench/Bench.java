@@ -1,0 +1,86 @@
+package dev.converge.bench;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command line of {@code bin/bench}. */
+@Command(
+    name = "bin/bench",
+    description = {
+      "Measures Converge and its peers on the same servers and data, and checks every result.",
+      "Exits with 1 if a figure misses its goal, and with 3 if a result is wrong."
+    },
+    exitCodeOnExecutionException = 3,
+    showDefaultValues = true)
+public final class Bench implements Callable<Integer> {
+  enum Name {
+    POSTGRES,
+    MARIADB,
+    XML,
+    LATENCY,
+    COMPARE,
+    REPAIR,
+    PRESENT
+  }
+
+  @Parameters(
+      paramLabel = "BENCHMARK",
+      showDefaultValue = CommandLine.Help.Visibility.NEVER,
+      description =
+          "Any of ${COMPLETION-CANDIDATES}, in either case. All of them if none is named.")
+  private List<Name> names = List.of(Name.values());
+
+  @Option(names = "--rows", description = "Rows in each run, in place of the benchmark's own.")
+  private @Nullable Integer rows;
+
+  @Option(names = "--runs", description = "Timed runs, after one that warms up.")
+  private int runs = 3;
+
+  @Option(
+      names = "--heap",
+      description = "The heap of Converge's JVMs. JAVA_OPTS reaches them too.")
+  private String heap = "512m";
+
+  @Option(names = "--help", usageHelp = true, description = "Shows this text.")
+  boolean help;
+
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new Bench()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    String javaOptions = "-Xmx" + heap + " " + System.getenv().getOrDefault("JAVA_OPTS", "");
+    boolean allReached = true;
+    for (Name name : names) {
+      Benchmark benchmark = benchmark(name);
+      Plan plan = new Plan(rows == null ? benchmark.defaultRows() : rows, runs, javaOptions);
+      System.out.printf(
+          Locale.ROOT, "%s: %,d rows, %d runs, heap %s%n", name, plan.rows(), runs, heap);
+      for (Figure figure : benchmark.run(plan)) {
+        System.out.println(figure.report());
+        allReached &= figure.isReached();
+      }
+    }
+    return allReached ? 0 : 1;
+  }
+
+  private static Benchmark benchmark(Name name) {
+    return switch (name) {
+      case POSTGRES -> new PackedWrites(Vendor.POSTGRES);
+      case MARIADB -> new PackedWrites(Vendor.MARIADB);
+      case XML -> new EncryptedXmlWrites();
+      case LATENCY -> new Latency();
+      case COMPARE -> new EqualCompare();
+      case REPAIR -> new RepairingCompare();
+      case PRESENT -> new PresentLists();
+    };
+  }
+}

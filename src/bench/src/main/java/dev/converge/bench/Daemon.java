@@ -1,0 +1,75 @@
+package dev.converge.bench;
+
+import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.RabbitMq;
+import dev.converge.testkit.Scratch;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Converge as users run it: {@code bin/agent run} on default settings, with a queue of its own. */
+final class Daemon implements AutoCloseable {
+  private final RabbitMq broker = Servers.rabbitMq();
+  private final String queue = "bench." + UUID.randomUUID();
+  private final Scratch home = new Scratch("bench");
+  private final Path conf = home.path().resolve("conf");
+  private final String javaOptions;
+  private final AgentProcess process;
+
+  private Daemon(Plan plan, TestDatabase target, Messages messages, @Nullable TestDatabase source)
+      throws IOException {
+    String key = messages.encryptionKey();
+    String decryption = key.isEmpty() ? "" : "<decryption_key>" + key + "</decryption_key>";
+    String roles = role("subscribe", decryption + target.settingsXml());
+    if (source != null) {
+      roles += role("share", source.settingsXml() + "<table name=\"" + Benchmark.TABLE + "\"/>");
+    }
+    Files.createDirectory(conf);
+    home.write("conf/agent.xml", "<config><agent>" + roles + "</agent></config>");
+    javaOptions = plan.javaOptions();
+    process = command("run");
+    process.awaitLog("event=ready");
+  }
+
+  /** Starts a daemon that only subscribes, so that its acks are left for the benchmark to read. */
+  static Daemon subscribing(Plan plan, TestDatabase target, Messages messages) throws IOException {
+    return new Daemon(plan, target, messages, null);
+  }
+
+  /** Starts a daemon that holds all three roles. */
+  static Daemon mirroring(Plan plan, TestDatabase source, TestDatabase target) throws IOException {
+    return new Daemon(plan, target, Messages.PLAIN, source);
+  }
+
+  /** Starts a command on the daemon's settings. */
+  AgentProcess command(String... arguments) {
+    return AgentProcess.startScript(conf, javaOptions, arguments);
+  }
+
+  WorkQueue openQueue() throws IOException {
+    return new WorkQueue(broker.connect(), queue, process);
+  }
+
+  @Override
+  public void close() {
+    // By SIGTERM, so that a profiler in JAVA_OPTS writes its file.
+    process.terminate();
+    process.close();
+    home.close();
+  }
+
+  private String role(String role, String directives) {
+    return """
+        <%1$s><task>
+        <task_name>%1$s</task_name>
+        <message_connection user="%2$s" password="%3$s" queue="%4$s">%5$s</message_connection>
+        %6$s
+        </task></%1$s>
+        """
+        .formatted(role, broker.user(), broker.password(), queue, broker.uri(), directives);
+  }
+}

@@ -1,0 +1,86 @@
+package dev.converge.bench;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.Incidents;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** A table and its copy in two PostgreSQL databases, with a daemon between them. */
+final class Mirror implements AutoCloseable {
+  static final int DEFAULT_ROWS = 500_000;
+
+  private static final String YARDSTICK =
+      "SELECT sum(('x' || left(md5(concat_ws('|', %s)), 15))::bit(60)::bigint) AS total FROM %s"
+          .formatted(String.join(", ", Incidents.types().keySet()), Benchmark.TABLE);
+
+  private final TestDatabase source = Servers.postgres().newDatabase();
+  private final TestDatabase target = Servers.postgres().newDatabase();
+  private final Plan plan;
+  private final Daemon daemon;
+
+  Mirror(Plan plan) throws IOException {
+    this.plan = plan;
+    Stream.of(source, target)
+        .parallel()
+        .forEach(side -> Benchmark.INCIDENTS.load(side, Benchmark.TABLE, plan.rows()));
+    daemon = Daemon.mirroring(plan, source, target);
+  }
+
+  /**
+   * Times the whole {@code compare} command against one checksum query on both sides at once.
+   *
+   * @param damage statements that run on the target before each compare
+   * @param counts what the command must report
+   */
+  Figure race(Figure figure, List<String> damage, Map<String, Integer> counts, String... options)
+      throws IOException {
+    for (int run = 0; run <= plan.runs(); run++) {
+      damage.forEach(target::execute);
+      target.execute("CHECKPOINT");
+      double converge = compare(counts, options);
+      double yardstick = checkEqual();
+      if (run > 0) {
+        figure.add(converge / yardstick);
+        figure.detail("Converge, s", converge);
+        figure.detail("Sum of MD5 on both sides at once, s", yardstick);
+      }
+    }
+    return figure;
+  }
+
+  @Override
+  public void close() {
+    daemon.close();
+    Stream.of(source, target).forEach(side -> side.execute("DROP TABLE " + Benchmark.TABLE));
+  }
+
+  private double compare(Map<String, Integer> counts, String... options) throws IOException {
+    Stream<String> always = Stream.of("compare", Benchmark.TABLE, "--depth", "content", "--json");
+    String[] arguments = Stream.concat(always, Stream.of(options)).toArray(String[]::new);
+    Stopwatch stopwatch = Stopwatch.start();
+    try (AgentProcess command = daemon.command(arguments)) {
+      int exitCode = command.waitFor();
+      double seconds = stopwatch.seconds();
+      Benchmark.check("after\n" + command.log() + command.output() + "the exit code", exitCode, 0);
+      JsonNode execution = Messages.JSON.readTree(command.output()).path(0);
+      Benchmark.check("the state", execution.path("state").asText(), "converged");
+      Benchmark.check("compared", execution.path("compared").asInt(-1), plan.rows());
+      counts.forEach((name, count) -> Benchmark.check(name, execution.path(name).asInt(-1), count));
+      return seconds;
+    }
+  }
+
+  private double checkEqual() {
+    Stopwatch stopwatch = Stopwatch.start();
+    var ofSource = CompletableFuture.supplyAsync(() -> source.rows(YARDSTICK));
+    var ofTarget = target.rows(YARDSTICK);
+    Benchmark.check("the target's checksum", ofTarget, ofSource.join());
+    return stopwatch.seconds();
+  }
+}

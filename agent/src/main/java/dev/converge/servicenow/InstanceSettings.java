@@ -1,8 +1,8 @@
 package dev.converge.servicenow;
 
+import java.net.URI;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.net.URI;
 
 /**
  * One instance. Exactly one of the password, the API key and the client secret is set.

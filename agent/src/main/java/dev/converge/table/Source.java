@@ -29,4 +29,9 @@ public interface Source extends Tables {
   default Set<String> openTransactions() {
     return Set.of();
   }
+
+  /** The tables that the settings share along with this one, each after the one it links to. */
+  default List<Companion> companions(String table) {
+    return List.of();
+  }
 }

@@ -1,0 +1,69 @@
+package dev.converge.export;
+
+import dev.converge.table.Export;
+import dev.converge.table.RefusedException;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Opens an export file as what its content is, whatever its name. */
+public final class ExportFile {
+  private ExportFile() {}
+
+  /**
+   * Tells the file's format; its records are read later.
+   *
+   * @param table for JSON, the table that the rows belong to; for XML, the one table to keep
+   * @throws RefusedException if the file cannot be read, or is neither XML nor JSON
+   */
+  public static Export open(Path file, @Nullable String table) {
+    return switch (firstSign(file)) {
+      case '<' -> new XmlExport(file, table);
+      case '{', '[' -> {
+        if (table == null) {
+          throw new RefusedException(
+              file + " is JSON, which does not name its table: give the table as an argument");
+        }
+        yield new JsonExport(file, table);
+      }
+      case -1 -> throw refusal(file, 1, "the file is empty");
+      default -> throw refusal(file, 1, "the file is neither XML nor JSON");
+    };
+  }
+
+  /** The first visible ASCII byte, which is the same in every encoding that the parsers read. */
+  private static int firstSign(Path file) {
+    try (InputStream bytes = new BufferedInputStream(Files.newInputStream(file))) {
+      int next = bytes.read();
+      while (next != -1 && (next <= ' ' || next > '~')) {
+        next = bytes.read();
+      }
+      return next;
+    } catch (IOException e) {
+      throw unreadable(file, e);
+    }
+  }
+
+  static String place(Path file, int line, String cause) {
+    return file + ", line " + line + ": " + cause;
+  }
+
+  static RefusedException refusal(Path file, int line, String cause) {
+    return new RefusedException(place(file, line, cause));
+  }
+
+  static RefusedException unreadable(Path file, IOException fault) {
+    String cause = fault.getMessage();
+    if (fault instanceof NoSuchFileException) {
+      cause = "there is no such file";
+    } else if (fault instanceof AccessDeniedException) {
+      cause = "permission denied";
+    }
+    return new RefusedException("cannot read " + file + ": " + cause, fault);
+  }
+}

@@ -1,0 +1,104 @@
+package dev.converge.export;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.io.JsonEOFException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.JsonRecords;
+import dev.converge.record.Row;
+import dev.converge.table.Change;
+import dev.converge.table.Export;
+import dev.converge.table.RefusedException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/** A saved response of the Table API ({@code result}) or of a JSONv2 export ({@code records}). */
+record JsonExport(Path file, String table) implements Export {
+  private static final String NO_EXPORT =
+      "this is no export: its rows must be under \"result\" or \"records\"";
+
+  @Override
+  public void read(Consumer<Change> changes, Consumer<String> unreadable) {
+    try (InputStream bytes = Files.newInputStream(file);
+        JsonParser json = JsonRecords.FACTORY.createParser(bytes)) {
+      try {
+        while (json.nextToken() != null) {
+          readResponse(json, changes, unreadable);
+        }
+      } catch (JsonProcessingException e) {
+        throw ExportFile.refusal(file, json.currentLocation().getLineNr(), causeOf(e));
+      }
+    } catch (IOException e) {
+      throw ExportFile.unreadable(file, e);
+    }
+  }
+
+  private void readResponse(JsonParser json, Consumer<Change> changes, Consumer<String> unreadable)
+      throws IOException {
+    if (!json.isExpectedStartObjectToken()) {
+      throw refusal(json, NO_EXPORT);
+    }
+    boolean hasRows = false;
+    for (String member = json.nextFieldName(); member != null; member = json.nextFieldName()) {
+      JsonToken value = json.nextToken();
+      if (member.equals("error") && value != JsonToken.VALUE_NULL) {
+        throw refusal(json, "the instance answered with an error: " + errorOf(json));
+      }
+      if (value.isStructStart() && (member.equals("result") || member.equals("records"))) {
+        hasRows = true;
+        readRows(json, changes, unreadable);
+      } else {
+        json.skipChildren();
+      }
+    }
+    if (!hasRows) {
+      throw refusal(json, NO_EXPORT);
+    }
+  }
+
+  private void readRows(JsonParser json, Consumer<Change> changes, Consumer<String> unreadable)
+      throws IOException {
+    JsonRecords records = new JsonRecords();
+    boolean list = json.isExpectedStartArrayToken();
+    do {
+      if (list && json.nextToken() == JsonToken.END_ARRAY) {
+        return;
+      }
+      int line = json.currentTokenLocation().getLineNr();
+      Row row;
+      try {
+        row = records.read(json);
+      } catch (InvalidRecordException e) {
+        unreadable.accept(ExportFile.place(file, line, e.reason()));
+        continue;
+      }
+      changes.accept(Change.of(table, Change.Action.UPSERT, row.withEmptyAsNull(), null));
+    } while (list);
+  }
+
+  private static String errorOf(JsonParser json) throws IOException {
+    JsonNode error = new ObjectMapper().readTree(json);
+    return error.path("message").asText(error.asText());
+  }
+
+  /** Jackson's own words can quote the text at the fault. */
+  private static String causeOf(JsonProcessingException fault) {
+    if (fault instanceof StreamConstraintsException) {
+      return fault.getOriginalMessage();
+    }
+    return fault instanceof JsonEOFException || fault.getOriginalMessage().contains("end-of-input")
+        ? "the file is cut short; export it again"
+        : "this is not valid JSON, at column " + fault.getLocation().getColumnNr();
+  }
+
+  private RefusedException refusal(JsonParser json, String cause) {
+    return ExportFile.refusal(file, json.currentTokenLocation().getLineNr(), cause);
+  }
+}

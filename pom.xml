@@ -59,6 +59,12 @@
         <groupId>com.rabbitmq</groupId>
         <artifactId>amqp-client</artifactId>
         <version>5.38.0</version>
+        <exclusions>
+          <exclusion>
+            <groupId>io.netty</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>org.postgresql</groupId>
@@ -105,6 +111,17 @@
         <groupId>org.assertj</groupId>
         <artifactId>assertj-core</artifactId>
         <version>3.27.7</version>
+      </dependency>
+      <!-- Qpid cannot start without Bouncy Castle, whose own POMs give version ranges. -->
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcprov-jdk18on</artifactId>
+        <version>1.80</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcutil-jdk18on</artifactId>
+        <version>1.80</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -200,6 +217,19 @@
       </activation>
       <modules>
         <module>src/bench</module>
+      </modules>
+    </profile>
+
+    <!-- On unless -Dquick is given; -Pdist asks for it even then. -->
+    <profile>
+      <id>dist</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <modules>
+        <module>src/dist</module>
       </modules>
     </profile>
 

@@ -54,7 +54,8 @@ enum Vendor {
           new DebeziumSink(
               "Connector/J rewritten",
               rewritten,
-              rewritten.url() + "?rewriteBatchedStatements=true&sslMode=DISABLED",
+              rewritten.url()
+                  + "?rewriteBatchedStatements=true&sslMode=DISABLED&nullDatabaseMeansCurrent=true",
               false));
     }
 

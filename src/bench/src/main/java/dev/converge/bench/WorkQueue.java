@@ -21,6 +21,7 @@ final class WorkQueue implements AutoCloseable {
   private static final int PATIENCE_SECONDS = 900;
   private static final int CONFIRM_EVERY_BYTES = 8 << 20;
   private static final long POLL_MILLIS = 2;
+  private static final long ABSENCE_MILLIS = 500;
   private static final long SETTLE_MILLIS = 2_000;
 
   private final Connection connection;
@@ -78,13 +79,15 @@ final class WorkQueue implements AutoCloseable {
   }
 
   /** Becomes the queue's one consumer, which makes the daemon stand by. It holds one message. */
-  private Channel takeSeat() throws IOException {
+  private Channel takeSeat() throws IOException, InterruptedException {
     Channel seat = connection.createChannel();
     seat.basicQos(1);
     // Frozen, the daemon cannot win the race to declare the queue again.
     daemon.freeze();
     try {
       seat.queueDelete(name);
+      // If the queue is back at once, RabbitMQ 3 resubscribes the daemon instead of cancelling it.
+      Thread.sleep(ABSENCE_MILLIS);
       seat.queueDeclare(
           name,
           true,

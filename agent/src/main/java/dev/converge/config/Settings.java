@@ -1,20 +1,21 @@
 package dev.converge.config;
 
-import dev.converge.database.DatabaseSettings;
-import dev.converge.servicenow.InstanceSettings;
-import java.util.List;
 import dev.converge.broker.MessageConnection;
+import dev.converge.database.DatabaseSettings;
 import dev.converge.monitor.MonitorSettings;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
+import dev.converge.servicenow.InstanceSettings;
 import dev.converge.share.ShareSettings;
 import dev.converge.subscribe.SubscribeSettings;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that a settings directory says.
  *
  * @param monitored every queue that this agent monitors, each once; empty if it has no monitor
  * @param ledger a PostgreSQL database; null for SQLite in the data directory
+ * @param trustStore the authorities that TLS trusts; null for those of the JVM
  */
 public record Settings(
     Path dataDirectory,
@@ -23,7 +24,8 @@ public record Settings(
     MonitorSettings monitor,
     List<MessageConnection> monitored,
     @Nullable DatabaseSettings ledger,
-    Console console) {
+    Console console,
+    @Nullable TrustStore trustStore) {
 
   /**
    * A subscribe task. Its target is the database; with none, the instance. With both, the instance
@@ -47,6 +49,14 @@ public record Settings(
     @Override
     public String toString() {
       return address + ":" + port;
+    }
+  }
+
+  /** A PKCS #12 or JKS file of trusted certificates. */
+  public record TrustStore(Path path, @Nullable String password) {
+    @Override
+    public String toString() {
+      return path.toString();
     }
   }
 }

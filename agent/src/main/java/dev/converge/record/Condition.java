@@ -1,12 +1,12 @@
 package dev.converge.record;
 
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
 import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A ServiceNow encoded query. A row matches if any branch does ({@code ^NQ}); a branch, if all its

@@ -1,12 +1,11 @@
 package dev.converge.record;
 
+import dev.converge.record.Term.Operator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-
-import dev.converge.record.Term.Operator;
 
 /** Reads encoded queries. Whatever it does not know is an error, as ignoring it would widen one. */
 final class ConditionParser {

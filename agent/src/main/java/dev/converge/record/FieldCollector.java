@@ -1,11 +1,12 @@
 package dev.converge.record;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNullElse;
 
 /**
  * Assembles records whose fields arrive one by one from a parser. A fault is kept until the record

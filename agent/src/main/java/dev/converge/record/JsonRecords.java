@@ -1,19 +1,18 @@
 package dev.converge.record;
 
-import java.util.HashMap;
-import java.io.IOException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import java.io.StringWriter;
-
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.io.SerializedString;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and writes records as JSON objects. One thread owns an instance. */
 public final class JsonRecords {
@@ -65,7 +64,9 @@ public final class JsonRecords {
     Map<String, @Nullable String> members = new HashMap<>();
     try (JsonParser object = FACTORY.createParser(text)) {
       object.nextToken();
-      for (String member = object.nextFieldName(); member != null; member = object.nextFieldName()) {
+      for (String member = object.nextFieldName();
+          member != null;
+          member = object.nextFieldName()) {
         if (object.nextToken().isStructStart() || !REFERENCE_MEMBERS.contains(member)) {
           fields.add(name, text);
           return;

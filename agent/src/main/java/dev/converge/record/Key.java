@@ -25,8 +25,7 @@ public record Key(List<String> parts) {
   public String encode() {
     StringJoiner text = new StringJoiner(SEPARATOR);
     parts.forEach(
-        part ->
-            text.add(part.replace("\\", "\\b").replace(SEPARATOR, "\\s").replace("\0", "\\0")));
+        part -> text.add(part.replace("\\", "\\b").replace(SEPARATOR, "\\s").replace("\0", "\\0")));
     return text.toString();
   }
 

@@ -2,8 +2,8 @@ package dev.converge.record;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.math.BigDecimal;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Canonical numbers: plain digits with no exponent, and no zero that can be left out. */
 final class Numbers {

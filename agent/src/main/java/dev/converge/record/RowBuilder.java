@@ -1,8 +1,9 @@
 package dev.converge.record;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Collects one row's values after another. One thread owns it. */
 public final class RowBuilder {

@@ -3,11 +3,11 @@ package dev.converge.record;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** A table's name, columns, key and version column. The key is empty if it has no usable one. */
 public final class TableSchema {

@@ -1,19 +1,19 @@
 package dev.converge.record;
 
-import java.time.temporal.ChronoField;
 import java.time.DateTimeException;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
-import java.util.Locale;
 import java.time.Month;
-import java.time.format.ResolverStyle;
-import java.util.Set;
-import java.time.temporal.TemporalAccessor;
 import java.time.Year;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.ResolverStyle;
+import java.time.temporal.ChronoField;
+import java.time.temporal.TemporalAccessor;
+import java.util.Locale;
+import java.util.Set;
 
 /**
  * Canonical dates and times: {@code 2027-01-01 10:00:00.5}, in UTC, with no trailing zero in the

@@ -1,9 +1,9 @@
 package dev.converge.record;
 
-import java.util.Arrays;
-import java.util.Base64;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package dev.converge.table;
 
-import java.time.Instant;
 import dev.converge.record.Key;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
+import java.time.Instant;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides what a run of changes does to one row. Every target reads a row's version and tombstone,

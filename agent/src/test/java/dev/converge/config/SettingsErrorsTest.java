@@ -1,0 +1,147 @@
+package dev.converge.config;
+
+import static dev.converge.config.Conf.QUEUE;
+import static dev.converge.config.Conf.SQLITE;
+import static dev.converge.config.Conf.share;
+import static dev.converge.config.Conf.subscribe;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SettingsErrorsTest {
+  @TempDir Path home;
+  Conf conf;
+
+  @BeforeEach
+  void start() {
+    conf = new Conf(home);
+  }
+
+  @Test
+  void unknownNameGivesFileLineAndNearestName() {
+    assertThat(conf.error(subscribe(QUEUE + "\n\n<databse_port>1</databse_port>")))
+        .isEqualTo(
+            "agent.xml line 5: <task> has no element databse_port; the nearest valid name is the element database_port");
+  }
+
+  @Test
+  void missingFileIsNamed() {
+    assertThat(conf.errorOf(conf::read)).isEqualTo("agent.xml: there is no such file");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          <table name='t' pol='a'/> | nearest valid name is the attribute poll
+          <table/> | <table> needs name
+          <instances>two</instances> | instances "two" is not a whole number
+          <instances>0</instances> | from 1 to 64
+          <instances>99999999999999999999</instances> | is not a whole number
+          <insert_only>maybe</insert_only> | is none of true, false
+          <polling_interval>5 weeks</polling_interval> | is not a duration
+          <polling_interval>0</polling_interval> | longer than zero
+          <database>b.db</database> | database is already set on line 3
+          <database_url>jdbc:sqlite:b.db</database_url> | database cannot be given with database_url
+          <database_url>jdbc:mysql://h/d</database_url> | contradicts a URL for mysql
+          <instance_connection api_key='k'>https://h</instance_connection> | has one source
+          <instance_connection api_key='k'>http://127.0.0.1.example.invalid</instance_connection> | plain HTTP
+          <instance_connection user='u'>https://h</instance_connection> | exactly one of
+          <instance_connection password='p'>https://h</instance_connection> | user with password
+          <table name='Converge_x'/> | are the agent's own
+          <table name='t' target='converge_x'/> | are the agent's own
+          <table name='t'/><table name='t' target='u'/> | listed twice
+          <table name='t'/><table name='u' target='t'/> | t and u would both be written to t
+          <table name='t' condition='aSAMEASb'/> | SAMEAS is not supported
+          <table name='t' condition='a.b=1'/> | only an instance can evaluate
+          <table name='t' journal='true'/> | journal needs an instance_connection
+          <table name='t' audit_live='true'/> | needs poll
+          <archive_deletes/> | needs the tables listed
+          <table name='t' key='a'><exclude_column>a</exclude_column></table> | names an excluded column
+          <table name='t'><column name='a'/><column name='b' target='a'/></table> | another column
+          <table name='t'><rename_column name='a'/></table> | needs target
+          <table name='t'><delete_query table='t' field='a'/></table> | every row goes
+          <schedule job='compar' cron='0 2 * * *'/> | the nearest is compare
+          <schedule job='share' cron='0 2 * *'/> | it has 4 fields
+          <schedule job='share' cron='0 25 * * *'/> | 25
+          <schedule job='share' cron='0 2 30 2 *'/> | never comes
+          <schedule job='share' cron='0 2 * * *' depth='keys'/> | depth is only for
+          <schedule job='compare' cron='0 2 * * *' repair='false' sync_deletes='true'/> | also repairs
+          """)
+  void badShareDirectiveIsExplained(String directive, String cause) {
+    assertThat(conf.error(share(QUEUE + SQLITE + "\n" + directive)))
+        .startsWith("agent.xml line ")
+        .contains(cause);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          <console address='0.0.0.0'/> | needs a token
+          <trust_store>absent.p12</trust_store> | there is no such file
+          <monitor><ledger/></monitor> | needs a postgres database
+          <monitor><message_connection queue='r'>mq:5672</message_connection></monitor> | not an address
+          <monitor><message_connection queue='q.acks'>embedded</message_connection></monitor> | main queue
+          """)
+  void badSectionIsExplained(String section, String cause) {
+    assertThat(conf.error(share(QUEUE) + "\n" + section))
+        .startsWith("agent.xml line 4")
+        .contains(cause);
+  }
+
+  @Test
+  void tasksMustBeComplete() {
+    assertThat(conf.error("")).contains("there is no <task>");
+    assertThat(conf.error(subscribe(QUEUE))).contains("needs a target");
+    assertThat(conf.error(subscribe(SQLITE))).contains("needs message_connection");
+    assertThat(conf.error(share(QUEUE + "<database>d</database>"))).contains("needs database_type");
+    assertThat(conf.error(share(QUEUE + "<table name='t' poll='a'/>"))).contains("need a source");
+  }
+
+  @Test
+  void tasksMustAgreeWithEachOther() {
+    String in = subscribe(QUEUE + SQLITE) + "\n";
+    String second = in.replace(">in<", ">second<");
+
+    assertThat(conf.read(in + second).subscribe()).hasSize(2);
+    assertThat(conf.error(in + in))
+        .isEqualTo("agent.xml line 4: task_name \"in\" is taken by the task on line 3");
+    assertThat(conf.error(in + second.replace("a.db", "b.db"))).contains("to another target");
+    assertThat(conf.error(in + share(QUEUE + "<encryption_key>k</encryption_key>")))
+        .contains("with another key");
+    assertThat(conf.error(in + share(QUEUE.replace("'q'", "'q' num_queues='2'"))))
+        .contains("num_queues 1 against 2");
+    assertThat(
+            conf.error(
+                share(QUEUE) + share(QUEUE.replace("//mq", "//mq:5672")).replace(">out<", ">b<")))
+        .contains("a queue has one source");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          <compare_query>SELECT 1</compare_query> | compare_query must be SELECT sys_id
+          <type name='txt'>CLOB</type> | the nearest is text
+          <url>jdbc:x://{host}</url> | can hold {server}
+          <name_limt>30</name_limt> | the element name_limit
+          """)
+  void badDatabasesFileIsExplained(String setting, String cause) {
+    conf.with(
+        "databases.xml",
+        "<databases><database type='oracle'>\n" + setting + "</database></databases>");
+    assertThat(conf.error(share(QUEUE))).startsWith("databases.xml line 2: ").contains(cause);
+  }
+}

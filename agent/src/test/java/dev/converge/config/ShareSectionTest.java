@@ -1,0 +1,142 @@
+package dev.converge.config;
+
+import static dev.converge.config.Conf.INSTANCE;
+import static dev.converge.config.Conf.QUEUE;
+import static dev.converge.config.Conf.SQLITE;
+import static dev.converge.config.Conf.share;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.converge.message.Depth;
+import dev.converge.record.Condition;
+import dev.converge.servicenow.InstanceSettings.TableOptions;
+import dev.converge.share.ShareSettings;
+import dev.converge.share.TableSettings;
+import dev.converge.share.TableSettings.DeleteQuery;
+import dev.converge.share.TableSettings.Deletes;
+import dev.converge.share.TableSettings.Poll;
+import dev.converge.share.TableSettings.Schedule;
+import dev.converge.share.TableSettings.Schedule.Job;
+import dev.converge.share.TableSettings.Shape;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ShareSectionTest {
+  @TempDir Path home;
+
+  @Test
+  void bareTableGetsEveryDefault() {
+    ShareSettings settings = read(SQLITE + "<table name='t'/>").settings();
+    assertThat(settings)
+        .isEqualTo(ShareSettings.of("out", settings.connection(), List.of(TableSettings.of("t"))));
+  }
+
+  @Test
+  void nothingIsEverCreatedInASource() {
+    var layout = read(SQLITE).database().layout();
+    assertThat(layout.createsDatabase()).isFalse();
+    assertThat(layout.changesTables()).isFalse();
+  }
+
+  @Test
+  void tableHonoursEachSetting() {
+    String table =
+        """
+        <table name="t" target="u" key="a, b" version="v" condition="a=1" poll="at"
+            poll_overlap="5" audit_live="true" insert_only="true" max_differences="7"
+            sync_deletes="true" delete_when="Before">
+          <column name="a" target="id"/> <column name="c"/> <rename_column name="b" target="part"/>
+          <exclude_column>x</exclude_column>
+          <delete_query table="log" condition="op=D" field="f" matches="c" since="n"/>
+          <schedule job="compare" cron="0 2 * * *" depth="Keys" sync_deletes="true"/>
+          <schedule job="compare" cron="0 3 * * *" repair="false"/>
+          <schedule job="SHARE" cron="*/5 * * * * *"/>
+        </table>
+        """;
+
+    assertThat(read(SQLITE + table).settings().tables())
+        .containsExactly(
+            new TableSettings(
+                "t",
+                new Shape(
+                    "u",
+                    Set.of("a", "c"),
+                    Set.of("x"),
+                    Map.of("a", "id", "b", "part"),
+                    List.of("a", "b"),
+                    "v"),
+                Condition.parse("a=1"),
+                new Poll("at", Duration.ofSeconds(5), true),
+                new Deletes(
+                    true,
+                    List.of(new DeleteQuery("log", Condition.parse("op=D"), "f", "c", "n")),
+                    true),
+                true,
+                7,
+                List.of(
+                    new Schedule(Job.COMPARE, "0 2 * * *", Depth.KEYS, true, true),
+                    new Schedule(Job.COMPARE, "0 3 * * *", null, false, false),
+                    new Schedule(Job.SHARE, "*/5 * * * * *", null, false, false))));
+  }
+
+  @Test
+  void tablesInheritFromTheirTaskUnlessTheySayOtherwise() {
+    String directives =
+        """
+        <key>source</key> <poll>at</poll> <sync_deletes/> <condition>a=1</condition>
+        <exclude_columns>x</exclude_columns> <schedule job="audit" cron="0 2 * * *"/>
+        <table name="heir"/>
+        <table name="other" poll="" condition="" sync_deletes="false">
+          <exclude_column>y</exclude_column> <schedule job="share" cron="0 3 * * *"/>
+        </table>
+        """;
+    ShareSettings settings = read(SQLITE + directives).settings();
+    TableSettings heir = settings.tables().get(0);
+    TableSettings other = settings.tables().get(1);
+
+    assertThat(settings.key()).isEqualTo("source");
+    assertThat(heir).isEqualTo(settings.defaults().named("heir"));
+    assertThat(heir.shape().key()).isEmpty();
+    assertThat(heir.poll()).isEqualTo(new Poll("at", Poll.DEFAULT_OVERLAP, false));
+    assertThat(heir.deletes().unmatched()).isTrue();
+    assertThat(heir.condition()).hasToString("a=1");
+    assertThat(heir.schedules()).extracting("job").containsExactly(Job.AUDIT);
+    assertThat(other.poll()).isNull();
+    assertThat(other.deletes()).isEqualTo(Deletes.OFF);
+    assertThat(other.condition()).isEqualTo(Condition.ALL);
+    assertThat(other.shape().excluded()).containsExactlyInAnyOrder("x", "y");
+    assertThat(other.schedules()).extracting("job").containsExactly(Job.SHARE);
+  }
+
+  @Test
+  void instanceIsReadOnAllItsConnectionsAndPolledGently() {
+    var task =
+        read(
+            INSTANCE.replace("user=", "connections='6' user=")
+                + "<journal/><table name='task' children='true'/>");
+
+    assertThat(task.settings().instances()).isEqualTo(6);
+    assertThat(task.settings().pollingInterval()).isEqualTo(Duration.ofSeconds(30));
+    assertThat(task.instance().tables())
+        .isEqualTo(Map.of("task", new TableOptions(true, false, false, true, false, false)));
+  }
+
+  @Test
+  void shorthandsExpandToDeleteQueries() {
+    var task = read(INSTANCE + "<audit_deletes/><archive_deletes/><table name='incident'/>");
+
+    assertThat(task.settings().tables().get(0).deletes().queries())
+        .containsExactlyInAnyOrder(
+            new DeleteQuery(
+                "sys_audit_delete", Condition.ALL, "documentkey", null, "sys_created_on"),
+            new DeleteQuery("ar_incident", Condition.ALL, "sys_id", null, "sys_archived"));
+  }
+
+  private Settings.ShareTask read(String directives) {
+    return new Conf(home).read(share(QUEUE + directives)).share().get(0);
+  }
+}

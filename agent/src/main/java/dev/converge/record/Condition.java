@@ -78,6 +78,8 @@ public record Condition(List<List<List<Term>>> branches) {
       }
       query.add(clauses.toString());
     }
-    return query.toString();
+    String text = query.toString();
+    // The end mark keeps a last value's trailing space from being taken for padding.
+    return text.equals(text.stripTrailing()) ? text : text + "^EQ";
   }
 }

@@ -18,6 +18,11 @@ final class ConditionParser {
 
   private static final Pattern PIECE = Pattern.compile("(?:[^^]++|\\^\\^)*+");
 
+  private static final Pattern QUOTED_FIELD = Pattern.compile("\\s*\"((?:[^\"]++|\"\")++)\"( *)");
+
+  /** Room for a dot-walked field of several names. */
+  private static final int LONGEST_FIELD = 4 * Limits.NAME_LENGTH;
+
   private ConditionParser() {}
 
   static Condition parse(String query) {
@@ -51,8 +56,12 @@ final class ConditionParser {
   }
 
   private static Term term(String text) {
+    Matcher quoted = QUOTED_FIELD.matcher(text);
+    if (quoted.lookingAt()) {
+      return quotedTerm(text, quoted);
+    }
     Matcher unsupported = UNSUPPORTED.matcher(text);
-    for (int at = 0; at < text.length(); at++) {
+    for (int at = 0; at < Math.min(text.length(), LONGEST_FIELD); at++) {
       if (unsupported.region(at, text.length()).lookingAt()) {
         throw invalid(text, "operator " + unsupported.group() + " is not supported");
       }
@@ -69,6 +78,18 @@ final class ConditionParser {
       }
     }
     throw invalid(text, "it has none of the operators " + symbols());
+  }
+
+  private static Term quotedTerm(String text, Matcher quoted) {
+    String rest = text.substring(quoted.end());
+    for (Operator operator : Operator.values()) {
+      if (rest.startsWith(operator.symbol()) && !UNSUPPORTED.matcher(rest).lookingAt()) {
+        String operand = rest.substring(operator.symbol().length());
+        String field = quoted.group(1).replace("\"\"", "\"");
+        return term(text, field, operator, quoted.group(2).isEmpty() ? operand : operand.strip());
+      }
+    }
+    throw invalid(text, "its field is followed by none of the operators " + symbols());
   }
 
   private static Term term(String text, String field, Operator operator, String operand) {

@@ -1,5 +1,6 @@
 package dev.converge.record;
 
+import com.fasterxml.jackson.core.ErrorReportConfiguration;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads and writes records as JSON objects. One thread owns an instance. */
 public final class JsonRecords {
-  /** Makes parsers that hold to the {@link Limits} and quote no input in their errors. */
+  /** Makes parsers that hold to the {@link Limits} and quote at most the start of a bad token. */
   public static final JsonFactory FACTORY =
       JsonFactory.builder()
           .streamReadConstraints(
@@ -24,6 +25,11 @@ public final class JsonRecords {
                   .maxNestingDepth(Limits.NESTING)
                   .maxStringLength(Limits.MESSAGE_BYTES)
                   .maxNumberLength(Limits.NUMBER_DIGITS)
+                  .build())
+          .errorReportConfiguration(
+              ErrorReportConfiguration.builder()
+                  .maxErrorTokenLength(0)
+                  .maxRawContentLength(0)
                   .build())
           .disable(StreamReadFeature.INCLUDE_SOURCE_IN_LOCATION)
           .build();

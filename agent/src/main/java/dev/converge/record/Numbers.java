@@ -45,7 +45,9 @@ final class Numbers {
       throw new ArithmeticException();
     }
     BigDecimal number = new BigDecimal(text).stripTrailingZeros();
-    if (Math.abs((long) number.scale()) > Limits.NUMBER_DIGITS) {
+    // The plain form must be within the limit too, or it could not be read again.
+    if (Math.abs((long) number.scale()) > Limits.NUMBER_DIGITS
+        || number.toPlainString().length() > Limits.NUMBER_DIGITS) {
       throw new ArithmeticException();
     }
     return number;

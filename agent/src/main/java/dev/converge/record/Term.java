@@ -1,9 +1,12 @@
 package dev.converge.record;
 
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** One test of a field in a {@link Condition}. */
 public record Term(String field, Operator operator, List<String> values) {
+  private static final Pattern PLAIN_FIELD = Pattern.compile("[a-z0-9_.]+");
+
   /** The operators of an encoded query, longest first where one begins another. */
   public enum Operator {
     NOT_EQUAL("!="),
@@ -41,10 +44,15 @@ public record Term(String field, Operator operator, List<String> values) {
     return field.contains(".") || values.stream().anyMatch(v -> v.startsWith("javascript:"));
   }
 
-  /** The term as an encoded query writes it. */
+  /**
+   * The term as an encoded query writes it. A field that ServiceNow could not have is quoted, since
+   * one such as LINE or ORG_ID holds an operator.
+   */
   @Override
   public String toString() {
     String joined = String.join(operator == Operator.BETWEEN ? "@" : ",", values);
-    return field + operator.symbol() + joined.replace("^", "^^");
+    boolean plain = PLAIN_FIELD.matcher(field).matches();
+    String name = plain ? field : '"' + field.replace("\"", "\"\"") + '"';
+    return (name + operator.symbol() + joined).replace("^", "^^");
   }
 }

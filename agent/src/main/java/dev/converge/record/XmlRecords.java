@@ -50,7 +50,8 @@ public final class XmlRecords {
     String name = xml.getLocalName();
     String display =
         xml.getAttributeCount() == 0 ? null : xml.getAttributeValue(null, "display_value");
-    String text = "";
+    // Comments can cut a field into any number of pieces.
+    StringBuilder text = new StringBuilder();
     for (int depth = 1; depth > 0; ) {
       switch (xml.next()) {
         case XMLStreamConstants.START_ELEMENT -> {
@@ -59,11 +60,11 @@ public final class XmlRecords {
         }
         case XMLStreamConstants.END_ELEMENT -> depth--;
         case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA, XMLStreamConstants.SPACE ->
-            text = text.isEmpty() ? xml.getText() : text + xml.getText();
+            text.append(xml.getTextCharacters(), xml.getTextStart(), xml.getTextLength());
         default -> {}
       }
     }
-    fields.add(name, text.isEmpty() ? null : text);
+    fields.add(name, text.isEmpty() ? null : text.toString());
     if (display != null) {
       fields.add(FieldCollector.DISPLAY_PREFIX + name, display.isEmpty() ? null : display);
     }

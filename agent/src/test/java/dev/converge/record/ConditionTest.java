@@ -1,0 +1,136 @@
+package dev.converge.record;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.converge.record.Term.Operator;
+import java.util.List;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.Chars;
+import net.jqwik.api.constraints.StringLength;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ConditionTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          a!=1 | a | NOT_EQUAL | [1]
+          a<=1 | a | AT_MOST | [1]
+          a >= 1 | a | AT_LEAST | [1]
+          aNOT IN1, 2 | a | NOT_IN | [1, 2]
+          aBETWEEN1@5 | a | BETWEEN | [1, 5]
+          aLIKEb=cINd | a | LIKE | [b=cINd]
+          a= | a | EMPTY | []
+          aISNOTEMPTY^EQ | a | NOT_EMPTY | []
+          a=x^^y | a | EQUAL | [x^y]
+          INVOICE_NO=1 | INVOICE_NO | EQUAL | [1]
+          "LINE"IN1,2 | LINE | IN | [1, 2]
+          "a ""b"" c" = 1 | a "b" c | EQUAL | [1]
+          """)
+  void readsATerm(String query, String field, Operator operator, String values) {
+    List<Term> terms = Condition.parse(query).terms();
+
+    assertThat(terms).extracting(Term::field).containsExactly(field);
+    assertThat(terms.get(0).operator()).isEqualTo(operator);
+    assertThat(terms.get(0).values()).hasToString(values);
+  }
+
+  @Test
+  void orBindsTighterThanAndWhichBindsTighterThanANewQuery() {
+    assertThat(Condition.parse("a=1^b=2^ORc=3^NQd=4").branches())
+        .hasToString("[[[a=1], [b=2, c=3]], [[d=4]]]");
+  }
+
+  @Test
+  void bothConditionsHoldInEveryBranch() {
+    assertThat(Condition.parse("a=1^NQb=2").and(Condition.parse("c=3")))
+        .hasToString("a=1^c=3^NQb=2^c=3");
+    assertThat(Condition.parse(" ").and(Condition.parse("c=3"))).hasToString("c=3");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "a",
+        "=1",
+        "^",
+        "a==1",
+        "a<>1",
+        "aNOT LIKEb",
+        "aSAMEASb",
+        "aINSTANCEOFb",
+        "a=1^ORDERBYb",
+        "a=1^NQ",
+        "aBETWEEN1",
+        "aISEMPTYb",
+        "\"A\"INSTANCEOFb",
+        "\"A\""
+      })
+  void whatItDoesNotKnowIsAnError(String query) {
+    assertThatThrownBy(() -> Condition.parse(query)).isInstanceOf(InvalidRecordException.class);
+  }
+
+  @Provide
+  Arbitrary<Condition> conditions() {
+    Arbitrary<String> field =
+        Arbitraries.of(
+            "a",
+            "caller.name",
+            "LINE",
+            "ORG_ID",
+            "NQ",
+            "EQ",
+            "userLINK",
+            "EXCHANGES",
+            "a=b",
+            "a\"^b");
+    Arbitrary<String> value =
+        Samples.textOf("^", "OR", "NQ", "=", "IN", " ", "\"", "é").map("v"::concat);
+    Arbitrary<Term> term =
+        Combinators.combine(field, Arbitraries.of(Operator.class), value).as(ConditionTest::term);
+    return few(few(few(term))).map(Condition::new);
+  }
+
+  @Property(seed = "1")
+  void conditionSurvivesItsText(@ForAll("conditions") Condition condition) {
+    assertThat(Condition.parse(condition.toString())).isEqualTo(condition);
+  }
+
+  @Property(seed = "2", tries = 3000)
+  void textIsRefusedOrNarrowsTheRows(
+      @ForAll
+          @StringLength(min = 1, max = 10)
+          @Chars({'a', 'I', 'N', 'Q', 'O', 'R', '^', '=', '<', '"'})
+          String query) {
+    try {
+      assertThat(Condition.parse(query).isAll()).isFalse();
+    } catch (InvalidRecordException e) {
+      assertThat(e).hasMessageStartingWith("cannot read the condition's term");
+    }
+  }
+
+  private static <T> Arbitrary<List<T>> few(Arbitrary<T> each) {
+    return each.list().ofMinSize(1).ofMaxSize(2);
+  }
+
+  private static Term term(String field, Operator operator, String value) {
+    return new Term(
+        field,
+        operator,
+        switch (operator) {
+          case EMPTY, NOT_EMPTY -> List.of();
+          case IN, NOT_IN, BETWEEN -> List.of("1", value.strip());
+          default -> List.of(value);
+        });
+  }
+}

@@ -133,8 +133,7 @@ record TableSection(Element task, boolean fromDatabase, boolean fromInstance) {
     }
     if (isOn(table, "archive_deletes")) {
       String archive = "ar_" + table.required("name").text();
-      queries.add(
-          new DeleteQuery(archive, Condition.ALL, TableSchema.DEFAULT_KEY, null, "sys_archived"));
+      queries.add(new DeleteQuery(archive, Condition.ALL, TableSchema.DEFAULT_KEY, null, null));
     }
     return queries;
   }

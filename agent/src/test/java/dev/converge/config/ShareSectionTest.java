@@ -133,7 +133,7 @@ class ShareSectionTest {
         .containsExactlyInAnyOrder(
             new DeleteQuery(
                 "sys_audit_delete", Condition.ALL, "documentkey", null, "sys_created_on"),
-            new DeleteQuery("ar_incident", Condition.ALL, "sys_id", null, "sys_archived"));
+            new DeleteQuery("ar_incident", Condition.ALL, "sys_id", null, null));
   }
 
   private Settings.ShareTask read(String directives) {

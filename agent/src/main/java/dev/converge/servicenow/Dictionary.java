@@ -1,0 +1,123 @@
+package dev.converge.servicenow;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.record.Condition;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.record.Term.Operator;
+import dev.converge.table.Coverage;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What an instance says of its tables, remembered for some minutes. Any thread may call it. */
+final class Dictionary {
+  static final String TABLE = "sys_dictionary";
+  private static final Pattern TABLE_NAME = Pattern.compile("[\\w$]{1,100}");
+  private static final Duration KEPT = Duration.ofMinutes(10);
+
+  private record Remembered<T>(T value, Instant until) {
+    static <T> Remembered<T> of(T value) {
+      return new Remembered<>(value, Instant.now().plus(KEPT));
+    }
+
+    boolean isFresh() {
+      return Instant.now().isBefore(until);
+    }
+  }
+
+  private final Pager pager;
+  private final Map<String, Remembered<Definition>> definitions = new ConcurrentHashMap<>();
+  private @Nullable Remembered<Hierarchy> hierarchy;
+
+  Dictionary(Pager pager) {
+    this.pager = pager;
+  }
+
+  synchronized Hierarchy hierarchy() {
+    if (hierarchy == null || !hierarchy.isFresh()) {
+      List<Row> rows = new ArrayList<>();
+      pager.scan(Hierarchy.QUERY, Range.ALL, rows::add);
+      hierarchy = Remembered.of(new Hierarchy(rows));
+    }
+    return hierarchy.value();
+  }
+
+  /** The table as it was lately, unless that does not suffice: then as it is now. */
+  Definition get(String table, Predicate<Definition> suffices) {
+    Remembered<Definition> known = definitions.get(table);
+    if (known != null && known.isFresh() && suffices.test(known.value())) {
+      return known.value();
+    }
+    return read(table)
+        .orElseThrow(() -> new RefusedException("the instance has no table " + table));
+  }
+
+  /** The table as it is now. */
+  Optional<Definition> read(String table) {
+    if (!exists(table)) {
+      return Optional.empty();
+    }
+    Query entries =
+        Query.of(
+            TABLE,
+            Conditions.in("name", hierarchy().lineage(table)),
+            "element",
+            "internal_type",
+            "reference",
+            "choice",
+            "active");
+    Map<String, Field> fields = new TreeMap<>();
+    Coverage coverage = pager.scan(entries, Range.ALL, entry -> add(entry, fields));
+    if (!fields.containsKey(TableSchema.DEFAULT_KEY)) {
+      throw new RefusedException(
+          "the account sees no fields of " + table + "; let it read " + TABLE + " and its fields");
+    }
+    Definition definition = new Definition(table, fields, coverage);
+    definitions.put(table, Remembered.of(definition));
+    return Optional.of(definition);
+  }
+
+  /** The entry with no element stands for the table itself. */
+  private static void add(Row entry, Map<String, Field> fields) {
+    String name = entry.get("element");
+    if (name == null || "false".equals(entry.get("active"))) {
+      return;
+    }
+    String kind = entry.get("internal_type");
+    if (!entry.fields().contains("internal_type")) {
+      // Taking it for text would share passwords.
+      throw new RefusedException("let the account read the field internal_type of " + TABLE);
+    }
+    boolean hasChoices = !requireNonNullElse(entry.get("choice"), "0").equals("0");
+    fields.put(
+        name, new Field(name, requireNonNullElse(kind, ""), entry.get("reference"), hasChoices));
+  }
+
+  boolean exists(String table) {
+    if (!TABLE_NAME.matcher(table).matches()) {
+      return false;
+    }
+    if (!hierarchy().contains(table)) {
+      pager.glance(
+          Hierarchy.QUERY.and(Condition.of("name", Operator.EQUAL, table)),
+          added -> forgetHierarchy());
+    }
+    return hierarchy().contains(table);
+  }
+
+  private synchronized void forgetHierarchy() {
+    hierarchy = null;
+  }
+}

@@ -1,0 +1,160 @@
+package dev.converge.servicenow;
+
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import dev.converge.table.Change;
+import dev.converge.table.Coverage;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Rejection;
+import dev.converge.table.Selection;
+import dev.converge.table.Source;
+import dev.converge.table.Target;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Defines a table from an instance's dictionary when its records arrive before any schema. */
+final class DictionaryTarget implements Target {
+  private final Target target;
+  private final Source instance;
+  // Owned by the one thread that writes.
+  private final Set<String> settled = new HashSet<>();
+
+  DictionaryTarget(Target target, Source instance) {
+    this.target = target;
+    this.instance = instance;
+  }
+
+  @Override
+  public List<Rejection> commit(List<Change> changes) {
+    for (Change change : changes) {
+      if (!settled.contains(change.table())) {
+        defineIfNew(change.table());
+        settled.add(change.table());
+      }
+    }
+    return target.commit(changes);
+  }
+
+  private void defineIfNew(String table) {
+    try {
+      if (target.schema(table).isEmpty()) {
+        fetch(table).ifPresent(target::define);
+      }
+    } catch (RefusedException e) {
+      // The commit meets the same fault, and rejects just this table's records.
+      Event.warn("schema_refused").with("table", table).with("cause", e.reason()).log();
+    }
+  }
+
+  /** Going on without the dictionary would make every column text, for good. */
+  private Optional<TableSchema> fetch(String table) {
+    try {
+      return instance.schema(table);
+    } catch (RefusedException e) {
+      throw new OutageException(e.reason(), null, e);
+    }
+  }
+
+  @Override
+  public String connect() {
+    return target.connect() + ", with schemas from " + instance.connect();
+  }
+
+  @Override
+  public List<String> problems(List<String> tables) {
+    List<String> problems = new ArrayList<>(target.problems(tables));
+    try {
+      instance.schema(Dictionary.TABLE);
+    } catch (RefusedException e) {
+      problems.add(e.reason());
+    }
+    return problems;
+  }
+
+  @Override
+  public String kind() {
+    return target.kind();
+  }
+
+  @Override
+  public Optional<TableSchema> schema(String table) {
+    return target.schema(table);
+  }
+
+  @Override
+  public long count(Selection selection) {
+    return target.count(selection);
+  }
+
+  @Override
+  public List<Range> split(Selection selection, int parts) {
+    return target.split(selection, parts);
+  }
+
+  @Override
+  public Coverage scan(Selection selection, Range range, Consumer<Row> sink) {
+    return target.scan(selection, range, sink);
+  }
+
+  @Override
+  public Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink) {
+    return target.lookUp(selection, keys, sink);
+  }
+
+  @Override
+  public void prepareTakeover(String queue) {
+    target.prepareTakeover(queue);
+  }
+
+  @Override
+  public void define(TableSchema schema) {
+    target.define(schema);
+  }
+
+  @Override
+  public void copies(String table, String execution, Consumer<Row> sink) {
+    target.copies(table, execution, sink);
+  }
+
+  @Override
+  public void purge(Instant tombstonesBefore, Instant copiesBefore) {
+    target.purge(tombstonesBefore, copiesBefore);
+  }
+
+  @Override
+  public String statement(Change change, boolean exists) {
+    return target.statement(change, exists);
+  }
+
+  @Override
+  public List<String> sideEffects(String table) {
+    return target.sideEffects(table);
+  }
+
+  @Override
+  public @Nullable String asStored(String text) {
+    return target.asStored(text);
+  }
+
+  @Override
+  public boolean leavesOut(String table, String column) {
+    return target.leavesOut(table, column);
+  }
+
+  @Override
+  public void close() {
+    instance.close();
+    target.close();
+  }
+}

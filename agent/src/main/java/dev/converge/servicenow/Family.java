@@ -1,0 +1,104 @@
+package dev.converge.servicenow;
+
+import dev.converge.record.Condition;
+import dev.converge.record.Term;
+import dev.converge.record.Term.Operator;
+import dev.converge.servicenow.InstanceSettings.TableOptions;
+import dev.converge.table.Companion;
+import dev.converge.table.Companion.Kind;
+import dev.converge.table.Companion.Link;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** What the settings make of a table's children and related records. */
+record Family(Dictionary dictionary, Map<String, TableOptions> configured) {
+  /** A table's own options, or else those of the nearest ancestor that shares its children. */
+  TableOptions options(String table) {
+    return Optional.ofNullable(configured.get(table))
+        .or(() -> inherited(table))
+        .orElse(TableOptions.DEFAULT);
+  }
+
+  private Optional<TableOptions> inherited(String table) {
+    return dictionary.hierarchy().lineage(table).stream()
+        .map(name -> configured.getOrDefault(name, TableOptions.DEFAULT))
+        .filter(TableOptions::children)
+        .findFirst();
+  }
+
+  /** Keeps out the rows of child tables, where those are shared as tables of their own. */
+  Condition ownRows(Definition definition) {
+    String table = definition.table();
+    if (inherited(table).isEmpty() || !definition.has(Field.CLASS)) {
+      return Condition.ALL;
+    }
+    List<Term> clause = new ArrayList<>();
+    clause.add(new Term(Field.CLASS, Operator.EQUAL, List.of(table)));
+    if (dictionary.hierarchy().lineage(table).size() == 1) {
+      clause.add(new Term(Field.CLASS, Operator.EMPTY, List.of()));
+    }
+    return new Condition(List.of(List.of(clause)));
+  }
+
+  List<Companion> companions(String table) {
+    TableOptions options = configured.getOrDefault(table, TableOptions.DEFAULT);
+    List<Companion> companions = new ArrayList<>();
+    List<String> parents = new ArrayList<>(List.of(table));
+    if (options.children()) {
+      for (String child : dictionary.hierarchy().descendants(table)) {
+        companions.add(new Companion(child, Kind.CHILD, Condition.ALL, null, null));
+        parents.add(child);
+      }
+    }
+    for (String parent : parents) {
+      companions.addAll(related(parent, options));
+    }
+    return companions;
+  }
+
+  private List<Companion> related(String parent, TableOptions options) {
+    List<Companion> related = new ArrayList<>();
+    if (options.journal()) {
+      // An entry may name the table that declares the journal field, rather than the record's.
+      Set<String> names = classesIn(parent);
+      names.addAll(dictionary.hierarchy().lineage(parent));
+      related.add(related("sys_journal_field", "name", names, new Link("element_id", parent)));
+    }
+    if (options.auditLog()) {
+      Link link = new Link("documentkey", parent);
+      related.add(related("sys_audit", "tablename", classesIn(parent), link));
+    }
+    if (options.attachments()) {
+      Link toRecord = new Link("table_sys_id", parent);
+      Link toFile = new Link(Attachments.FILES, Attachments.FILES);
+      Set<String> names = classesIn(parent);
+      related.add(related(Attachments.FILES, "table_name", names, toRecord));
+      related.add(related(Attachments.CHUNKS, Attachments.FILES + ".table_name", names, toFile));
+    }
+    return related;
+  }
+
+  private Companion related(String table, String tableField, Set<String> names, Link link) {
+    Definition definition = dictionary.get(table, any -> true);
+    String poll =
+        Stream.of("sys_updated_on", "sys_created_on")
+            .filter(definition::has)
+            .findFirst()
+            .orElse(null);
+    return new Companion(table, Kind.RELATED, Conditions.in(tableField, names), poll, link);
+  }
+
+  /** The classes whose rows are shared as this table. */
+  private Set<String> classesIn(String table) {
+    Set<String> classes = new LinkedHashSet<>(List.of(table));
+    if (inherited(table).isEmpty()) {
+      classes.addAll(dictionary.hierarchy().descendants(table));
+    }
+    return classes;
+  }
+}

@@ -1,0 +1,199 @@
+package dev.converge.servicenow;
+
+import dev.converge.record.Column;
+import dev.converge.record.Condition;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.record.Term.Operator;
+import dev.converge.record.Type;
+import dev.converge.table.Companion;
+import dev.converge.table.Coverage;
+import dev.converge.table.Page;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Selection;
+import dev.converge.table.Source;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** An instance's tables, read through its REST APIs. */
+final class InstanceSource implements Source {
+  private static final int KEY_PREFIXES = 0x10000;
+  private static final int HIGHEST_CANDIDATES = 100;
+
+  private final InstanceSettings settings;
+  private final Client client;
+  private final TableApi api;
+  private final Pager pager;
+  private final Dictionary dictionary;
+  private final Planner planner;
+
+  InstanceSource(InstanceSettings settings, Client client) {
+    this.settings = settings;
+    this.client = client;
+    api = new TableApi(client);
+    pager = new Pager(api, settings.pageSize());
+    dictionary = new Dictionary(pager);
+    Family family = new Family(dictionary, settings.tables());
+    planner = new Planner(dictionary, family, new TimeZoneProbe(api));
+  }
+
+  @Override
+  public String kind() {
+    return "servicenow";
+  }
+
+  @Override
+  public String connect() {
+    api.few(Hierarchy.QUERY, List.of(), 1, 0);
+    return "ServiceNow at " + client.description();
+  }
+
+  @Override
+  public List<String> problems(List<String> tables) {
+    Set<String> problems = new LinkedHashSet<>();
+    note(problems, planner.timeZone()::requireUtc);
+    Set<String> all = new LinkedHashSet<>(tables);
+    for (String table : tables) {
+      note(problems, () -> companions(table).forEach(companion -> all.add(companion.table())));
+    }
+    all.forEach(table -> note(problems, () -> problems.addAll(problemsOf(table))));
+    return List.copyOf(problems);
+  }
+
+  private static void note(Set<String> problems, Runnable check) {
+    try {
+      check.run();
+    } catch (RefusedException e) {
+      problems.add(e.reason());
+    }
+  }
+
+  /** Reads the table's first page, which shows the roles, and the rows and fields withheld. */
+  private List<String> problemsOf(String table) {
+    Definition definition = dictionary.get(table, any -> false);
+    TableSchema schema = planner.schemaOf(definition);
+    Set<String> withheld = new TreeSet<>();
+    Page first =
+        page(
+            Selection.of(schema),
+            schema.key(),
+            Range.ALL,
+            row ->
+                schema.fields().names().stream()
+                    .filter(name -> !row.fields().contains(name))
+                    .forEach(withheld::add));
+    return Stream.of(
+            definition.coverage().doubt(),
+            first.coverage().doubt(),
+            withheld.isEmpty() ? null : "access rules hide the fields " + withheld + " of " + table)
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  /** An instance has thousands of tables, so only those of the settings are offered. */
+  @Override
+  public List<String> tables() {
+    return List.copyOf(settings.tables().keySet());
+  }
+
+  @Override
+  public List<Companion> companions(String table) {
+    return planner.family().companions(table);
+  }
+
+  @Override
+  public Optional<TableSchema> schema(String table) {
+    return dictionary.read(table).map(planner::schemaOf);
+  }
+
+  Dictionary dictionary() {
+    return dictionary;
+  }
+
+  @Override
+  public long count(Selection selection) {
+    return countOf(planner.plan(selection))
+        .orElseThrow(
+            () ->
+                new RefusedException(
+                    "the instance does not count "
+                        + selection.table()
+                        + "; give the account a role that may read all of it"));
+  }
+
+  private Optional<Long> countOf(Query query) {
+    Optional<Long> total = Optional.of(0L);
+    for (Query piece : query.only(List.of()).pieces()) {
+      total = total.flatMap(sum -> api.count(piece).map(count -> sum + count));
+    }
+    return total;
+  }
+
+  /** Generated ids are spread evenly over the hexadecimal digits, so no row need be read. */
+  @Override
+  public List<Range> split(Selection selection, int parts) {
+    if (parts == 1 || !selection.schema().key().equals(List.of(TableSchema.DEFAULT_KEY))) {
+      return List.of(Range.ALL);
+    }
+    long pages = countOf(planner.plan(selection)).orElse(Long.MAX_VALUE) / settings.pageSize();
+    long ranges = Math.min(Math.min(parts, KEY_PREFIXES), pages);
+    List<Key> bounds = new ArrayList<>();
+    for (int i = 1; i < ranges; i++) {
+      bounds.add(Key.of("%04x".formatted((long) KEY_PREFIXES * i / ranges)));
+    }
+    return Range.between(bounds);
+  }
+
+  @Override
+  public Page page(Selection selection, List<String> order, Range range, Consumer<Row> sink) {
+    return pager.page(ordered(selection, order), order, range, sink);
+  }
+
+  @Override
+  public Coverage scan(Selection selection, Range range, Consumer<Row> sink) {
+    return pager.scan(ordered(selection, selection.schema().key()), range, sink);
+  }
+
+  private Query ordered(Selection selection, List<String> order) {
+    Query query = planner.plan(selection);
+    if (order.stream().anyMatch(column -> query.schema().typeOf(column) == Type.TIMESTAMP)) {
+      planner.timeZone().requireUtc();
+    }
+    return query;
+  }
+
+  @Override
+  public Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink) {
+    return new KeyLookUp(pager).find(ordered(selection, selection.schema().key()), keys, sink);
+  }
+
+  /** Hidden rows can make it too low or null, which only makes a poll start earlier. */
+  @Override
+  public @Nullable String highest(Selection selection, String column) {
+    TableSchema one =
+        new TableSchema(
+            selection.table(), selection.schema().key(), null, List.of(Column.undeclared(column)));
+    Condition filled = selection.where().and(Condition.of(column, Operator.NOT_EMPTY));
+    Query query = planner.plan(new Selection(one, filled));
+    return api.few(query, List.of("ORDERBYDESC" + column), HIGHEST_CANDIDATES, 0).stream()
+        .map(row -> row.get(column))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** Idle connections close by themselves. */
+  @Override
+  public void close() {}
+}

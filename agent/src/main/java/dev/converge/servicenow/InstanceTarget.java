@@ -1,0 +1,220 @@
+package dev.converge.servicenow;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.servicenow.RecordWriter.Write;
+import dev.converge.servicenow.TargetMemory.Mark;
+import dev.converge.status.OutageException;
+import dev.converge.table.Change;
+import dev.converge.table.Coverage;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Rejection;
+import dev.converge.table.Selection;
+import dev.converge.table.Target;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An instance that takes records through its Table API, under their own {@code sys_id}. It counts
+ * {@code sys_mod_count} itself, so reads give in its place the version that was last written.
+ */
+final class InstanceTarget implements Target {
+  private static final String VERSION = TableSchema.DEFAULT_VERSION;
+  private static final int KEYS_AT_ONCE = 200;
+
+  private final InstanceSource instance;
+  private final RecordWriter writer;
+  private final TargetMemory memory;
+  private final Fence fence;
+
+  InstanceTarget(InstanceSource instance, RecordWriter writer, TargetMemory memory) {
+    this.instance = instance;
+    this.writer = writer;
+    this.memory = memory;
+    this.fence = new Fence(memory);
+  }
+
+  @Override
+  public void prepareTakeover(String queue) {
+    fence.prepareTakeover(queue);
+  }
+
+  /** Converge changes no instance's dictionary, so it only checks that the table will do. */
+  @Override
+  public void define(TableSchema schema) {
+    if (!schema.key().equals(List.of(TableSchema.DEFAULT_KEY))) {
+      throw new RefusedException("an instance's key is sys_id, not " + schema.key());
+    }
+    Definition definition = instance.dictionary().get(schema.table(), any -> false);
+    Optional<String> lack = new Admission(definition).lack(schema.fields().names().stream());
+    if (lack.isPresent()) {
+      throw new RefusedException(lack.get());
+    }
+  }
+
+  @Override
+  public List<Rejection> commit(List<Change> changes) {
+    Map<String, List<Change>> byTable =
+        changes.stream()
+            .collect(Collectors.groupingBy(Change::table, LinkedHashMap::new, Collectors.toList()));
+    List<Rejection> rejections = new ArrayList<>();
+    try {
+      byTable.forEach((table, ofTable) -> commit(table, ofTable, rejections));
+    } catch (RefusedException e) {
+      throw new OutageException(e.reason(), null, e);
+    }
+    return rejections;
+  }
+
+  private void commit(String table, List<Change> changes, List<Rejection> rejections) {
+    if (!instance.dictionary().exists(table)) {
+      changes.forEach(c -> rejections.add(new Rejection(c, "the instance has no table " + table)));
+      return;
+    }
+    Definition definition =
+        instance
+            .dictionary()
+            .get(table, known -> changes.stream().allMatch(c -> Admission.hasFieldsFor(known, c)));
+    Admission admission = new Admission(definition);
+    Map<Key, List<Change>> byKey = new LinkedHashMap<>();
+    for (Change change : changes) {
+      try {
+        Key key = admission.admit(change);
+        byKey.computeIfAbsent(key, absent -> new ArrayList<>()).add(change);
+      } catch (InvalidRecordException e) {
+        rejections.add(new Rejection(change, e.reason()));
+      }
+    }
+    List<Key> keys = List.copyOf(byKey.keySet());
+    for (int from = 0; from < keys.size(); from += KEYS_AT_ONCE) {
+      Map<Key, List<Change>> some = new LinkedHashMap<>();
+      keys.subList(from, Math.min(keys.size(), from + KEYS_AT_ONCE))
+          .forEach(key -> some.put(key, requireNonNull(byKey.get(key))));
+      fence.pass();
+      rejections.addAll(new TableCommit(this, writer, memory, definition).apply(some));
+    }
+  }
+
+  @Override
+  public Coverage scan(Selection selection, Range range, Consumer<Row> sink) {
+    return withSourceVersions(selection, sink, rows -> instance.scan(selection, range, rows));
+  }
+
+  @Override
+  public Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink) {
+    return withSourceVersions(selection, sink, rows -> instance.lookUp(selection, keys, rows));
+  }
+
+  private Coverage withSourceVersions(
+      Selection selection, Consumer<Row> sink, Function<Consumer<Row>, Coverage> read) {
+    TableSchema schema = selection.schema();
+    if (!schema.fields().contains(VERSION)) {
+      return read.apply(sink);
+    }
+    List<Row> rows = new ArrayList<>();
+    Runnable flush =
+        () -> {
+          Map<Key, Mark> marks =
+              memory.marks(schema.table(), rows.stream().map(schema::keyOf).toList());
+          for (Row row : rows) {
+            String version = marks.getOrDefault(schema.keyOf(row), Mark.NONE).version();
+            sink.accept(row.updatedBy(Row.of(Collections.singletonMap(VERSION, version))));
+          }
+          rows.clear();
+        };
+    Coverage coverage =
+        read.apply(
+            row -> {
+              rows.add(row);
+              if (rows.size() == KEYS_AT_ONCE) {
+                flush.run();
+              }
+            });
+    flush.run();
+    return coverage;
+  }
+
+  @Override
+  public void copies(String table, String execution, Consumer<Row> sink) {
+    memory.copies(table, execution, sink);
+  }
+
+  @Override
+  public void purge(Instant tombstonesBefore, Instant copiesBefore) {
+    memory.purge(tombstonesBefore, copiesBefore);
+  }
+
+  @Override
+  public String statement(Change change, boolean exists) {
+    Key key = Key.of(requireNonNullElse(change.row().get(TableSchema.DEFAULT_KEY), ""));
+    Write write = Write.of(change.action(), exists, change.table(), key, change.row());
+    return (write.method() + " " + write.path() + " " + write.body()).strip();
+  }
+
+  @Override
+  public List<String> sideEffects(String table) {
+    return List.of("Writing to " + table + " runs its business rules, flows and notifications.");
+  }
+
+  @Override
+  public @Nullable String asStored(String text) {
+    return text.isEmpty() ? null : text;
+  }
+
+  @Override
+  public boolean leavesOut(String table, String column) {
+    return RecordWriter.isLeftOut(column);
+  }
+
+  @Override
+  public String kind() {
+    return instance.kind();
+  }
+
+  @Override
+  public String connect() {
+    return instance.connect();
+  }
+
+  @Override
+  public List<String> problems(List<String> tables) {
+    return instance.problems(tables);
+  }
+
+  @Override
+  public Optional<TableSchema> schema(String table) {
+    return instance.schema(table);
+  }
+
+  @Override
+  public long count(Selection selection) {
+    return instance.count(selection);
+  }
+
+  @Override
+  public List<Range> split(Selection selection, int parts) {
+    return instance.split(selection, parts);
+  }
+
+  @Override
+  public void close() {
+    writer.close();
+    instance.close();
+  }
+}

@@ -1,0 +1,38 @@
+package dev.converge.servicenow;
+
+import dev.converge.table.Source;
+import dev.converge.table.Target;
+import java.nio.file.Path;
+
+/** The ways to use an instance. None of them connects before it is needed. */
+public final class Instances {
+  private Instances() {}
+
+  /**
+   * The instance as a source.
+   *
+   * @throws RefusedException if credentials would travel unencrypted
+   */
+  public static Source source(InstanceSettings settings) {
+    return new InstanceSource(settings, new Client(settings));
+  }
+
+  /**
+   * The instance as a target.
+   *
+   * @param dataDirectory keeps what an instance cannot: versions, tombstones and deleted rows
+   */
+  public static Target target(InstanceSettings settings, Path dataDirectory) {
+    String name = settings.address().getAuthority();
+    Client client = new Client(settings);
+    return new InstanceTarget(
+        new InstanceSource(settings, client),
+        new RecordWriter(client, settings.connections()),
+        new TargetMemory(dataDirectory.resolve(name.replaceAll("[^\\w.-]", "_") + ".db")));
+  }
+
+  /** A target whose new tables get their columns and types from the instance's dictionary. */
+  public static Target withSchemas(Target target, InstanceSettings settings) {
+    return new DictionaryTarget(target, source(settings));
+  }
+}

@@ -1,0 +1,152 @@
+package dev.converge.servicenow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.servicenow.InstanceSettings.TableOptions;
+import dev.converge.servicenow.RecordWriter.Refusal;
+import dev.converge.servicenow.RecordWriter.Write;
+import dev.converge.servicenow.TargetMemory.Mark;
+import dev.converge.table.Change;
+import dev.converge.table.Coverage;
+import dev.converge.table.Rejection;
+import dev.converge.table.Selection;
+import dev.converge.table.Tables;
+import dev.converge.table.WriteRule;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Applies the changes of some keys of one table to an instance, once. */
+final class TableCommit {
+  private final Tables instance;
+  private final RecordWriter writer;
+  private final TargetMemory memory;
+  private final TableSchema schema;
+  private final Admission admission;
+  private final Map<Key, Mark> newMarks = new ConcurrentHashMap<>();
+
+  /** Reads from {@code instance} must give each row the version that it had at its source. */
+  TableCommit(Tables instance, RecordWriter writer, TargetMemory memory, Definition definition) {
+    this.instance = instance;
+    this.writer = writer;
+    this.memory = memory;
+    this.schema = definition.schema(TableOptions.DEFAULT);
+    this.admission = new Admission(definition);
+  }
+
+  List<Rejection> apply(Map<Key, List<Change>> changes) {
+    Set<Key> stored = new HashSet<>();
+    Coverage coverage =
+        instance.lookUp(keys(), changes.keySet(), row -> stored.add(schema.keyOf(row)));
+    Map<Key, Mark> marks = memory.marks(schema.table(), changes.keySet());
+    List<Callable<Optional<Refusal>>> jobs = new ArrayList<>();
+    changes.forEach(
+        (key, ofKey) -> {
+          Mark mark = marks.getOrDefault(key, Mark.NONE);
+          WriteRule rule = decide(key, stored.contains(key), mark, ofKey);
+          boolean unsure =
+              coverage.doubt() != null
+                  && !stored.contains(key)
+                  && ofKey.get(ofKey.size() - 1).action() == Change.Action.DELETE;
+          jobs.add(() -> unsure ? checkGone(key).or(() -> write(rule, mark)) : write(rule, mark));
+        });
+    List<Refusal> refusals;
+    try {
+      refusals = writer.inParallel(jobs).stream().flatMap(Optional::stream).toList();
+    } finally {
+      // After the writes: a crash between the two replays them, which is harmless.
+      memory.mark(schema.table(), newMarks);
+    }
+    List<Rejection> rejections = new ArrayList<>();
+    for (Refusal refusal : refusals) {
+      writer.requireGrant(refusal);
+      requireNonNull(changes.get(refusal.write().key()))
+          .forEach(change -> rejections.add(new Rejection(change, refusal.reason())));
+    }
+    return rejections;
+  }
+
+  private WriteRule decide(Key key, boolean stored, Mark mark, List<Change> changes) {
+    WriteRule rule = new WriteRule(schema, key);
+    if (stored) {
+      rule.foundRow(mark.version());
+    }
+    if (mark.tombstone() != null) {
+      rule.foundTombstone(mark.tombstone());
+    }
+    changes.forEach(rule::apply);
+    return rule;
+  }
+
+  private Optional<Refusal> write(WriteRule rule, Mark mark) {
+    Key key = rule.key();
+    Row row = rule.row();
+    Optional<Refusal> refusal = Optional.empty();
+    String version = rule.updates() ? mark.version() : null;
+    if (rule.deletes()) {
+      refusal = keepCopy(key, rule.copyFor()).or(() -> writer.send(deletion(key)));
+    }
+    if (row != null && refusal.isEmpty()) {
+      refusal =
+          writer.send(
+              Write.of(
+                  Change.Action.UPSERT,
+                  rule.updates(),
+                  schema.table(),
+                  key,
+                  admission.written(row)));
+      version =
+          row.fields().contains(TableSchema.DEFAULT_VERSION) ? schema.versionOf(row) : version;
+    }
+    if (refusal.isEmpty()) {
+      Instant tombstone = rule.newTombstone();
+      newMarks.put(key, new Mark(version, tombstone == null ? mark.tombstone() : tombstone));
+    }
+    return refusal;
+  }
+
+  /** No transaction spans the copy and the delete, so the copy is made durable first. */
+  private Optional<Refusal> keepCopy(Key key, @Nullable String execution) {
+    if (execution == null) {
+      return Optional.empty();
+    }
+    List<Row> found = new ArrayList<>();
+    instance.lookUp(Selection.of(schema), List.of(key), found::add);
+    if (found.isEmpty() || !found.get(0).fields().equals(schema.fields())) {
+      return kept(key, "the account cannot read all of the row, so no copy can be kept");
+    }
+    String rowClass = found.get(0).get(Field.CLASS);
+    if (rowClass != null && !rowClass.equals(schema.table())) {
+      return kept(key, "it is a row of " + rowClass + ", whose own fields a copy would lack");
+    }
+    memory.keep(schema.table(), execution, key, found.get(0));
+    return Optional.empty();
+  }
+
+  private Optional<Refusal> checkGone(Key key) {
+    return Optional.ofNullable(instance.lookUp(keys(), List.of(key), row -> {}).doubt())
+        .flatMap(doubt -> kept(key, doubt));
+  }
+
+  private Optional<Refusal> kept(Key key, String why) {
+    return Optional.of(new Refusal(deletion(key), "not deleted: " + why, false));
+  }
+
+  private Write deletion(Key key) {
+    return Write.of(Change.Action.DELETE, true, schema.table(), key, schema.rowOf(key));
+  }
+
+  private Selection keys() {
+    return Selection.of(schema.keeping(column -> false));
+  }
+}

@@ -17,6 +17,8 @@ import java.util.Map;
 
 /** Reads one Table API answer as rows of a query's columns, with canonical values. */
 final class RowReader {
+  private static final String CANCELLED = "the instance cancelled it";
+
   private final TableSchema schema;
   private final JsonRecords records = new JsonRecords();
   private final RowBuilder builder = new RowBuilder();
@@ -34,11 +36,14 @@ final class RowReader {
       for (String member = json.nextFieldName(); member != null; member = json.nextFieldName()) {
         json.nextToken();
         if (member.equals("error")) {
-          throw new CutShortException("the instance cancelled it");
+          throw new CutShortException(CANCELLED);
         }
         if (member.equals("result") && json.isExpectedStartArrayToken()) {
           rows = new ArrayList<>();
           while (json.nextToken() != JsonToken.END_ARRAY) {
+            if (!json.isExpectedStartObjectToken()) {
+              throw new CutShortException(CANCELLED);
+            }
             rows.add(shaped(records.read(json)));
           }
         }

@@ -21,6 +21,11 @@ public record MessageConnection(
 
   public static final String EMBEDDED = "embedded";
 
+  /** The embedded broker's virtual host. */
+  public static final String EMBEDDED_HOST = "converge-embedded";
+
+  private static final int LOCAL_PREFETCH = 64;
+
   /** The most that a quorum queue allows. */
   public static final int DEFAULT_PREFETCH = 2_000;
 
@@ -28,8 +33,15 @@ public record MessageConnection(
     return uri.equals(EMBEDDED);
   }
 
-  public MessageConnection at(String address, String asUser, String withPassword) {
-    return new MessageConnection(address, asUser, withPassword, queue, shards, key, prefetch);
+  /** The same queue on the embedded broker, once that is listening. */
+  public MessageConnection onLocalPort(int port, String secret) {
+    String address = "amqp://127.0.0.1:" + port + "/" + EMBEDDED_HOST;
+    return new MessageConnection(address, EMBEDDED, secret, queue, shards, key, LOCAL_PREFETCH);
+  }
+
+  /** Whether the broker is in this process, and so in memory. */
+  public boolean isLocal() {
+    return uri.endsWith("/" + EMBEDDED_HOST);
   }
 
   /** The address without any user and password in it. */

@@ -1,0 +1,61 @@
+package dev.converge.broker;
+
+import dev.converge.message.Ack;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.time.Duration;
+import dev.converge.message.Envelope;
+import dev.converge.status.Event;
+import java.util.List;
+import dev.converge.status.OutageException;
+import java.util.Set;
+import dev.converge.status.TaskStatus;
+import dev.converge.status.Threads;
+
+/** Tells the monitor which executions wait on a long read, so that it takes none for lost. */
+public final class Heartbeat implements AutoCloseable {
+  private static final Duration PERIOD = Duration.ofSeconds(5);
+
+  private record Busy(String table, String execution) {}
+
+  private final List<Busy> busy = new CopyOnWriteArrayList<>();
+  private final Thread thread;
+
+  public Heartbeat(Broker broker, TaskStatus status) {
+    thread = Threads.start("heartbeat", () -> beat(broker, status));
+  }
+
+  /** Does a long job on the caller's thread. */
+  public void during(String table, String execution, Runnable job) {
+    Busy entry = new Busy(table, execution);
+    busy.add(entry);
+    try {
+      job.run();
+    } finally {
+      busy.remove(entry);
+    }
+  }
+
+  private void beat(Broker broker, TaskStatus status) {
+    try (Publisher publisher = new Publisher(broker, status, null)) {
+      while (true) {
+        Threads.sleep(PERIOD);
+        try {
+          for (Busy entry : Set.copyOf(busy)) {
+            Ack working = Ack.signal(entry.execution(), Ack.Signal.WORKING);
+            publisher.send(broker.queues().acks(), Envelope.of(entry.table(), working));
+          }
+        } catch (OutageException e) {
+          Event.debug("heartbeat").with("cause", e.reason()).log();
+        }
+      }
+    } catch (CancellationException closed) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+}

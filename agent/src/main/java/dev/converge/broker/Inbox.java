@@ -1,0 +1,186 @@
+package dev.converge.broker;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.converge.status.OutageException;
+import dev.converge.status.Threads;
+import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNullElse;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.DefaultConsumer;
+import com.rabbitmq.client.Envelope;
+import com.rabbitmq.client.ShutdownSignalException;
+import java.util.concurrent.AbstractExecutorService;
+
+/**
+ * One stint as a queue's consumer, on a connection of its own. It ends with the connection, and the
+ * broker then delivers again whatever was not acknowledged. Any thread may use it.
+ *
+ * <p>Prefetch bounds only the number of deliveries. Their bytes are bounded by not reading the
+ * socket while too many are unacknowledged.
+ */
+public final class Inbox implements AutoCloseable {
+  private final Broker broker;
+  private final String queue;
+  private final long maxBytes;
+  private final Connection connection;
+  private final Channel channel;
+
+  private final Deque<Delivery> waiting = new ArrayDeque<>();
+  private final Deque<Delivery> taken = new ArrayDeque<>();
+  private long bytes;
+  private @Nullable OutageException ended;
+
+  Inbox(Broker broker, String queue, long maxBytes) {
+    this.broker = broker;
+    this.queue = queue;
+    this.maxBytes = maxBytes;
+    this.connection =
+        broker.connect("consuming " + queue, factory -> factory.setSharedExecutor(new Inline()));
+    try {
+      channel = connection.createChannel();
+      // Never varied: a quorum queue keeps order only if a consumer takes all that the last returned.
+      channel.basicQos(broker.settings().prefetch());
+      channel.basicConsume(queue, false, new Receiver());
+    } catch (IOException | ShutdownSignalException e) {
+      connection.abort(Broker.CLOSE_MILLIS);
+      throw broker.outage(e);
+    }
+  }
+
+  public String queue() {
+    return queue;
+  }
+
+  /**
+   * Waits for the next deliveries, and takes up to that many.
+   *
+   * @throws OutageException once the stint has ended
+   */
+  public synchronized List<Delivery> take(int most) {
+    while (waiting.isEmpty() && ended == null) {
+      try {
+        wait();
+      } catch (InterruptedException e) {
+        throw Threads.cancelled();
+      }
+    }
+    requireOpen();
+    List<Delivery> next = new ArrayList<>();
+    while (next.size() < most && !waiting.isEmpty()) {
+      next.add(waiting.removeFirst());
+    }
+    taken.addAll(next);
+    return next;
+  }
+
+  /** Acknowledges a delivery and every one before it. */
+  public void acknowledge(Delivery last) {
+    try {
+      channel.basicAck(last.tag(), true);
+    } catch (IOException | ShutdownSignalException e) {
+      throw broker.outage(e);
+    }
+    synchronized (this) {
+      while (!taken.isEmpty() && taken.getFirst().tag() <= last.tag()) {
+        bytes -= taken.removeFirst().body().length;
+      }
+      notifyAll();
+    }
+  }
+
+  /** Throws why the stint has ended, if it has. */
+  public synchronized void requireOpen() {
+    if (ended != null) {
+      throw ended;
+    }
+  }
+
+  private synchronized void receive(Delivery delivery) {
+    waiting.add(delivery);
+    bytes += delivery.body().length;
+    notifyAll();
+    while (bytes >= maxBytes && ended == null) {
+      try {
+        wait();
+      } catch (InterruptedException e) {
+        throw Threads.cancelled();
+      }
+    }
+    if (ended != null) {
+      waiting.clear();
+    }
+  }
+
+  /** Ends the stint for whoever waits in {@link #take}; what was taken can still be acknowledged. */
+  synchronized void end(OutageException why) {
+    ended = requireNonNullElse(ended, why);
+    notifyAll();
+  }
+
+  @Override
+  public void close() {
+    end(new OutageException("no longer consuming " + queue, null, null));
+    connection.abort(Broker.CLOSE_MILLIS);
+  }
+
+  private final class Receiver extends DefaultConsumer {
+    Receiver() {
+      super(channel);
+    }
+
+    @Override
+    public void handleDelivery(
+        String consumer, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
+      receive(new Delivery(envelope.getDeliveryTag(), body));
+    }
+
+    @Override
+    public void handleCancel(String consumer) {
+      end(new OutageException("the broker cancelled the consumer of " + queue, null, null));
+    }
+
+    @Override
+    public void handleShutdownSignal(String consumer, ShutdownSignalException signal) {
+      end(broker.outage(signal));
+    }
+  }
+
+  /** Runs the receiver on the thread that reads the socket, so that its waiting stops the reading. */
+  private static final class Inline extends AbstractExecutorService {
+    @Override
+    public void execute(Runnable work) {
+      work.run();
+    }
+
+    @Override
+    public void shutdown() {}
+
+    @Override
+    public List<Runnable> shutdownNow() {
+      return List.of();
+    }
+
+    @Override
+    public boolean isShutdown() {
+      return false;
+    }
+
+    @Override
+    public boolean isTerminated() {
+      return false;
+    }
+
+    @Override
+    public boolean awaitTermination(long timeout, TimeUnit unit) {
+      return true;
+    }
+  }
+}

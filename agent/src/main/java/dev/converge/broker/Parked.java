@@ -1,0 +1,73 @@
+package dev.converge.broker;
+
+import dev.converge.message.Ciphers;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.time.Instant;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * A message that was set aside.
+ *
+ * @param message the message as it came, or one made of just the record; encrypted if that was
+ * @param origin the queue that it came from
+ */
+public record Parked(
+    Delivery message,
+    String origin,
+    @Nullable String table,
+    @Nullable Key key,
+    String reason,
+    Instant time) {
+
+  private static final String KEY_HEADER = "converge-key";
+
+  public static Parked of(
+      byte[] message, String origin, @Nullable String table, @Nullable Key key, String reason) {
+    return new Parked(new Delivery(0, message), origin, table, key, reason, Instant.now());
+  }
+
+  /** Its AMQP headers. They must fit one frame, and show no key of an encrypted record. */
+  Map<String, Object> headers(Ciphers ciphers) {
+    Map<String, Object> headers = new HashMap<>();
+    headers.put("converge-queue", origin);
+    headers.put("converge-reason", reason.substring(0, Math.min(reason.length(), 2_000)));
+    headers.put("converge-time", time.toString());
+    if (table != null) {
+      headers.put("converge-table", table);
+    }
+    if (key != null && key.text().length() <= 2_000) {
+      String text = key.encode();
+      headers.put(
+          KEY_HEADER, ciphers.hasKey() ? ciphers.seal(text.getBytes(UTF_8), KEY_HEADER) : text);
+    }
+    return headers;
+  }
+
+  /** Reads back what {@link #headers} wrote. */
+  static Parked read(Delivery message, Map<String, Object> headers, Queues queues, Ciphers ciphers) {
+    Function<String, Optional<String>> header =
+        name -> Optional.ofNullable(headers.get(name)).map(Object::toString);
+    return new Parked(
+        message,
+        header.apply("converge-queue").orElse(queues.firstShard()),
+        header.apply("converge-table").orElse(null),
+        header.apply(KEY_HEADER).flatMap(text -> key(text, ciphers)).orElse(null),
+        header.apply("converge-reason").orElse("unknown"),
+        header.apply("converge-time").map(Instant::parse).orElse(Instant.EPOCH));
+  }
+
+  private static Optional<Key> key(String text, Ciphers ciphers) {
+    try {
+      return Optional.of(
+          Key.decode(ciphers.hasKey() ? new String(ciphers.unseal(text, KEY_HEADER), UTF_8) : text));
+    } catch (InvalidRecordException underAnotherKey) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.converge.broker;
+
+import dev.converge.message.Ciphers;
+import java.util.stream.Collectors;
+import java.time.Duration;
+import dev.converge.status.Event;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import dev.converge.status.TaskStatus;
+
+/** Sets messages aside, and summarises a flood of them in the log. One thread owns it. */
+public final class Parking {
+  private static final Duration LOG_PERIOD = Duration.ofSeconds(10);
+  private static final int LINES_PER_PERIOD = 10;
+
+  private final Broker broker;
+  private final Publisher publisher;
+  private final TaskStatus status;
+  private final Ciphers ciphers;
+  private Instant periodEnd = Instant.MIN;
+  private int lines;
+  private long unlogged;
+
+  public Parking(Broker broker, Publisher publisher, TaskStatus status) {
+    this.broker = broker;
+    this.publisher = publisher;
+    this.status = status;
+    this.ciphers = new Ciphers(broker.settings().key());
+  }
+
+  /** Returns once the broker has confirmed them all. */
+  public void keep(List<Parked> messages) {
+    if (messages.isEmpty()) {
+      return;
+    }
+    // The embedded broker forgets at exit, and the source still has every record.
+    if (!broker.settings().isLocal()) {
+      for (Parked parked : messages) {
+        publisher.publish(
+            broker.queues().parked(), parked.message().body(), parked.headers(ciphers));
+      }
+      publisher.confirm();
+    }
+    status.addParked(messages.size());
+    messages.stream()
+        .collect(
+            Collectors.groupingBy(
+                parked -> parked.table() + parked.reason(), LinkedHashMap::new, Collectors.toList()))
+        .values()
+        .forEach(this::log);
+  }
+
+  private void log(List<Parked> alike) {
+    if (Instant.now().isAfter(periodEnd)) {
+      periodEnd = Instant.now().plus(LOG_PERIOD);
+      lines = 0;
+    }
+    if (++lines > LINES_PER_PERIOD) {
+      unlogged += alike.size();
+      return;
+    }
+    Event.warn("parked")
+        .with("task", status.task())
+        .with("table", alike.get(0).table())
+        .with("count", alike.size())
+        .with("reason", alike.get(0).reason())
+        .with("unlogged_before", unlogged == 0 ? null : unlogged)
+        .log();
+    unlogged = 0;
+  }
+}

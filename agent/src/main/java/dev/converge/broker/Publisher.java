@@ -1,0 +1,168 @@
+package dev.converge.broker;
+
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import dev.converge.message.Encoder;
+import dev.converge.message.Envelope;
+import dev.converge.status.Event;
+import java.io.IOException;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.converge.status.OutageException;
+import java.util.Set;
+import dev.converge.status.TaskStatus;
+import dev.converge.status.Threads;
+import java.util.concurrent.TimeoutException;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.MessageProperties;
+import com.rabbitmq.client.ShutdownSignalException;
+
+/**
+ * Publishes in order, and waits for the broker to take responsibility. After an {@link
+ * OutageException}, whatever was not confirmed must be published again. One thread owns it.
+ */
+public final class Publisher implements AutoCloseable {
+  /** What RabbitMQ 4 takes by default. */
+  public static final int MAX_MESSAGE_BYTES = 16 << 20;
+
+  private static final int MAX_UNCONFIRMED_BYTES = 8 << 20;
+  private static final int MAX_LOCAL_BACKLOG = 64;
+  private static final Duration CONFIRM_TIMEOUT = Duration.ofSeconds(60);
+
+  private final Broker broker;
+  private final TaskStatus status;
+  private final Encoder encoder;
+  private final Set<String> returned = ConcurrentHashMap.newKeySet();
+  private @Nullable Channel channel;
+  private long unconfirmedBytes;
+
+  public Publisher(Broker broker, TaskStatus status, @Nullable String sender) {
+    this.broker = broker;
+    this.status = status;
+    this.encoder = new Encoder(broker.settings().key(), sender);
+  }
+
+  public Encoder encoder() {
+    return encoder;
+  }
+
+  public void publish(String queue, Envelope envelope) {
+    publish(queue, encoder.encode(envelope), Map.of());
+  }
+
+  public void publish(String queue, byte[] message, Map<String, Object> headers) {
+    AMQP.BasicProperties properties =
+        MessageProperties.MINIMAL_PERSISTENT_BASIC
+            .builder()
+            .contentType("application/json")
+            .headers(headers.isEmpty() ? null : headers)
+            .build();
+    try {
+      broker.declareOnce(queue);
+      // Mandatory, as the broker confirms a message that no queue took.
+      channel().basicPublish("", queue, true, properties, message);
+    } catch (IOException | ShutdownSignalException | OutageException e) {
+      throw failed(e);
+    }
+    unconfirmedBytes += message.length + 1;
+    if (unconfirmedBytes > MAX_UNCONFIRMED_BYTES) {
+      confirm();
+      spareMemoryOf(queue);
+    }
+  }
+
+  /** Publishes one message and waits for its confirmation. */
+  public void send(String queue, Envelope envelope) {
+    publish(queue, envelope);
+    confirm();
+  }
+
+  /** Returns once everything published is safe in its queue. */
+  public void confirm() {
+    if (channel == null || unconfirmedBytes == 0) {
+      return;
+    }
+    try {
+      if (!awaitConfirms(channel)) {
+        throw new IOException("it refused a message; is the queue at its length limit?");
+      }
+      for (String queue : returned) {
+        broker.declare(queue);
+        throw new IOException("queue " + queue + " was missing");
+      }
+      unconfirmedBytes = 0;
+    } catch (IOException | TimeoutException | ShutdownSignalException | OutageException e) {
+      throw failed(e);
+    } catch (InterruptedException e) {
+      throw Threads.cancelled();
+    } finally {
+      status.working(this);
+    }
+  }
+
+  /** Waits while the embedded broker, which has only memory, holds much of a queue. */
+  public void spareMemoryOf(String queue) {
+    while (broker.settings().isLocal() && broker.declare(queue).messages() > MAX_LOCAL_BACKLOG) {
+      Threads.sleep(Duration.ofMillis(10));
+    }
+  }
+
+  /** An alarm is waited out on this channel: it delivers what it holds when the alarm ends. */
+  private boolean awaitConfirms(Channel open) throws InterruptedException, TimeoutException {
+    for (long silent = 0; ; silent++) {
+      try {
+        return open.waitForConfirms(1_000);
+      } catch (TimeoutException e) {
+        String alarm = broker.alarm();
+        if (alarm != null) {
+          silent = 0;
+          String cause = "the broker takes no messages: " + alarm;
+          if (status.waiting(this, cause)) {
+            Event.warn("waiting").with("task", status.task()).with("cause", cause).log();
+          }
+        } else if (silent >= CONFIRM_TIMEOUT.toSeconds()) {
+          throw new TimeoutException("no confirmation in " + CONFIRM_TIMEOUT.toSeconds() + " s");
+        }
+      }
+    }
+  }
+
+  private Channel channel() throws IOException {
+    if (channel != null && !channel.isOpen() && unconfirmedBytes == 0) {
+      channel = null;
+    }
+    if (channel == null) {
+      channel = broker.publishingChannel();
+      channel.confirmSelect();
+      channel.addReturnListener(message -> returned.add(message.getRoutingKey()));
+    }
+    return channel;
+  }
+
+  private OutageException failed(Exception fault) {
+    close();
+    return fault instanceof OutageException outage ? outage : broker.outage(fault);
+  }
+
+  @Override
+  public void close() {
+    Channel open = channel;
+    channel = null;
+    unconfirmedBytes = 0;
+    returned.clear();
+    if (open != null && open.isOpen()) {
+      // Closing waits for the broker's reply, which an alarm withholds.
+      Threads.start("close", () -> abort(open));
+    }
+  }
+
+  private static void abort(Channel open) {
+    try {
+      open.abort();
+    } catch (IOException e) {
+      Event.debug("amqp").with("cause", e).log();
+    }
+  }
+}

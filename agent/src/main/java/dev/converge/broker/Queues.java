@@ -1,0 +1,57 @@
+package dev.converge.broker;
+
+import java.util.zip.CRC32;
+import java.util.Collection;
+import java.util.stream.Collectors;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import dev.converge.record.Key;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The names of a task's queues. */
+public record Queues(String base, int shardCount) {
+  public List<String> shards() {
+    return IntStream.range(0, shardCount).mapToObj(this::shard).toList();
+  }
+
+  /** The shard that carries what needs only one, such as digests. */
+  public String firstShard() {
+    return shard(0);
+  }
+
+  public String shardOf(Key key) {
+    if (shardCount == 1) {
+      return base;
+    }
+    CRC32 crc = new CRC32();
+    crc.update(key.text().getBytes(UTF_8));
+    return shard((int) (crc.getValue() % shardCount));
+  }
+
+  /** Groups things by the shard of their key, keeping their order. */
+  public <T> Map<String, List<T>> byShard(Collection<T> things, Function<T, Key> key) {
+    return things.stream()
+        .collect(
+            Collectors.groupingBy(
+                thing -> shardOf(key.apply(thing)), TreeMap::new, Collectors.toList()));
+  }
+
+  public String acks() {
+    return base + ".acks";
+  }
+
+  public String requests() {
+    return base + ".requests";
+  }
+
+  public String parked() {
+    return base + ".parked";
+  }
+
+  private String shard(int index) {
+    return shardCount == 1 ? base : base + (index < 9 ? "0" : "") + (index + 1);
+  }
+}

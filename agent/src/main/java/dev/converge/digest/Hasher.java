@@ -1,0 +1,43 @@
+package dev.converge.digest;
+
+import java.nio.ByteBuffer;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.dynatrace.hash4j.hashing.HashStream128;
+import com.dynatrace.hash4j.hashing.HashValue128;
+import com.dynatrace.hash4j.hashing.Hasher64;
+import com.dynatrace.hash4j.hashing.Hashing;
+
+/** Hashes rows, with the same code on both sides. One thread owns an instance. */
+public final class Hasher {
+  private static final Hasher64 PLACES = Hashing.xxh3_64();
+  private static final int NULL_LENGTH = -1;
+
+  private final HashStream128 stream = Hashing.xxh3_128().hashStream();
+
+  /** The hash that decides a key's blocks, so that no collation has to agree. */
+  public static long place(Key key) {
+    return PLACES.hashBytesToLong(key.encode().getBytes(UTF_8));
+  }
+
+  /** XXH3 of each value's length, NULL's being -1, and then of the values. */
+  public HashValue128 hash(Row row) {
+    stream.reset();
+    for (int i = 0; i < row.fields().size(); i++) {
+      stream.putInt(row.isNull(i) ? NULL_LENGTH : row.length(i));
+    }
+    return stream.putBytes(row.bytes()).get();
+  }
+
+  Pair pair(Key key, Row row) {
+    byte[] encoded = key.encode().getBytes(UTF_8);
+    HashValue128 hash = hash(row);
+    return new Pair(
+        PLACES.hashBytesToLong(encoded),
+        hash.getMostSignificantBits(),
+        hash.getLeastSignificantBits(),
+        ByteBuffer.wrap(encoded));
+  }
+}

@@ -1,0 +1,172 @@
+package dev.converge.digest;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.concurrent.Callable;
+import java.util.Collection;
+import java.util.stream.Collectors;
+import java.util.function.Consumer;
+import dev.converge.table.Coverage;
+import java.util.HashMap;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import dev.converge.table.RefusedException;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.status.Threads;
+
+/** What one read of a table leaves behind: enough to describe any block, down to its keys. */
+public final class Scan implements AutoCloseable {
+  /** Blocks down to this size are summed while reading, so equal tables never read the spill. */
+  static final int SUMMED_BITS = 12;
+
+  /** Streams some of a table's rows. */
+  public interface Part {
+    Coverage read(Consumer<Row> sink);
+  }
+
+  private record Result(Sums sums, Coverage coverage) {}
+
+  private final List<Spill> spills = new ArrayList<>();
+  private final Sums sums = new Sums(1 << SUMMED_BITS);
+  private Coverage coverage = Coverage.COMPLETE;
+
+  private Scan() {}
+
+  /** How many parts to read at once. The other side often shares the machine. */
+  public static int workers() {
+    return Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
+  }
+
+  /** Reads disjoint parts of a table, each on a thread of its own. */
+  public static Scan of(List<Part> parts, Canonical canonical, Path spillDirectory) {
+    Scan scan = new Scan();
+    List<Callable<Result>> jobs = new ArrayList<>();
+    for (Part part : parts) {
+      Spill spill = new Spill(spillDirectory);
+      scan.spills.add(spill);
+      jobs.add(() -> read(part, canonical, spill));
+    }
+    try {
+      for (Result result : Threads.together("scan", jobs)) {
+        for (int block = 0; block < scan.sums.size(); block++) {
+          scan.sums.add(block, result.sums(), block);
+        }
+        scan.coverage = scan.coverage.and(result.coverage());
+      }
+      return scan;
+    } catch (RuntimeException e) {
+      scan.close();
+      throw e;
+    }
+  }
+
+  private static Result read(Part part, Canonical canonical, Spill spill) {
+    Hasher hasher = new Hasher();
+    Sums sums = new Sums(1 << SUMMED_BITS);
+    Coverage coverage =
+        part.read(
+            row -> {
+              Pair pair = hasher.pair(keyOf(row, canonical.compared()), canonical.of(row));
+              sums.add((int) (pair.place() >>> (Long.SIZE - SUMMED_BITS)), pair);
+              spill.add(pair);
+            });
+    spill.finish();
+    return new Result(sums, coverage);
+  }
+
+  private static Key keyOf(Row row, TableSchema schema) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw Threads.cancelled();
+    }
+    try {
+      return schema.keyOf(row);
+    } catch (InvalidRecordException e) {
+      throw new RefusedException("a row of " + schema.table() + " has no usable key: " + e.reason());
+    }
+  }
+
+  public Coverage coverage() {
+    return coverage;
+  }
+
+  public long rows() {
+    return cut(Map.of(1L, 0)).values().iterator().next().count(0);
+  }
+
+  public long bytesOnDisk() {
+    return spills.stream().mapToLong(Spill::bytesOnDisk).sum();
+  }
+
+  /** The digests of each block's parts, when it is cut by that many more bits. */
+  Map<Long, Sums> cut(Map<Long, Integer> cuts) {
+    Map<Long, Sums> parts = new HashMap<>();
+    Map<Long, Consumer<Pair>> fromSpill = new HashMap<>();
+    cuts.forEach(
+        (block, more) -> {
+          int bits = Blocks.bits(block) + more;
+          Sums cut = new Sums(1 << more);
+          parts.put(block, cut);
+          if (bits > SUMMED_BITS) {
+            fromSpill.put(
+                block,
+                pair -> cut.add((int) (Blocks.holding(pair.place(), bits) - (block << more)), pair));
+          } else {
+            for (int i = 0; i < Blocks.span(block, SUMMED_BITS); i++) {
+              cut.add(i >> (SUMMED_BITS - bits), sums, Blocks.first(block, SUMMED_BITS) + i);
+            }
+          }
+        });
+    visit(fromSpill);
+    return parts;
+  }
+
+  /** The row count of each block. */
+  Map<Long, Long> counts(Collection<Long> blocks) {
+    Map<Long, Long> counts = new HashMap<>();
+    cut(blocks.stream().distinct().collect(Collectors.toMap(block -> block, block -> 0)))
+        .forEach((block, whole) -> counts.put(block, whole.count(0)));
+    return counts;
+  }
+
+  /** The rows of each block. */
+  Map<Long, List<Pair>> pairs(Collection<Long> blocks) {
+    Map<Long, List<Pair>> pairs = new HashMap<>();
+    Map<Long, Consumer<Pair>> sinks = new HashMap<>();
+    for (Long block : blocks) {
+      List<Pair> rows = new ArrayList<>();
+      pairs.put(block, rows);
+      sinks.put(block, pair -> rows.add(pair.detached()));
+    }
+    visit(sinks);
+    return pairs;
+  }
+
+  /** Gives each block's pairs to its sink, reading each partition at most once. */
+  private void visit(Map<Long, Consumer<Pair>> sinks) {
+    BitSet partitions = new BitSet();
+    for (long block : sinks.keySet()) {
+      int first = Blocks.first(block, Spill.PARTITION_BITS);
+      partitions.set(first, first + Blocks.span(block, Spill.PARTITION_BITS));
+    }
+    int[] sizes = sinks.keySet().stream().mapToInt(Blocks::bits).distinct().toArray();
+    Consumer<Pair> route =
+        pair -> {
+          for (int bits : sizes) {
+            Consumer<Pair> sink = sinks.get(Blocks.holding(pair.place(), bits));
+            if (sink != null) {
+              sink.accept(pair);
+            }
+          }
+        };
+    partitions.stream().forEach(index -> spills.forEach(spill -> spill.read(index, route)));
+  }
+
+  @Override
+  public void close() {
+    spills.forEach(Spill::close);
+  }
+}

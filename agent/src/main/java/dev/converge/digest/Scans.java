@@ -1,0 +1,70 @@
+package dev.converge.digest;
+
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import dev.converge.status.Threads;
+
+/**
+ * One side's scans, by execution. A few run at once, and each is kept until it is released or has
+ * long been idle. One that is lost is simply made again. Any thread may use it.
+ */
+public final class Scans implements AutoCloseable {
+  private static final int AT_ONCE = 3;
+  private static final Duration KEPT_IDLE = Duration.ofHours(6);
+
+  private record Kept(CompletableFuture<Scan> scan, AtomicReference<Instant> used) {}
+
+  private final Map<String, Kept> scans = new ConcurrentHashMap<>();
+  private final ExecutorService pool = Executors.newFixedThreadPool(AT_ONCE, Threads.named("scans"));
+
+  /** Starts an execution's scan, unless it has one. */
+  public CompletableFuture<Scan> start(String execution, Supplier<Scan> read) {
+    Instant now = Instant.now();
+    scans.forEach(
+        (other, kept) -> {
+          if (kept.scan().isDone() && kept.used().get().plus(KEPT_IDLE).isBefore(now)) {
+            release(other);
+          }
+        });
+    Kept kept =
+        scans.computeIfAbsent(
+            execution,
+            id -> new Kept(CompletableFuture.supplyAsync(read, pool), new AtomicReference<>(now)));
+    kept.used().set(now);
+    return kept.scan();
+  }
+
+  /** Waits for an execution's scan, starting it if need be. One that fails is forgotten. */
+  public Scan await(String execution, Supplier<Scan> read) {
+    try {
+      return start(execution, read).get();
+    } catch (ExecutionException e) {
+      release(execution);
+      throw e.getCause() instanceof RuntimeException fault ? fault : new IllegalStateException(e);
+    } catch (InterruptedException e) {
+      throw Threads.cancelled();
+    }
+  }
+
+  public void release(String execution) {
+    Kept kept = scans.remove(execution);
+    if (kept != null) {
+      var unused = kept.scan().thenAccept(Scan::close);
+    }
+  }
+
+  @Override
+  public void close() {
+    pool.shutdownNow();
+    Set.copyOf(scans.keySet()).forEach(this::release);
+  }
+}

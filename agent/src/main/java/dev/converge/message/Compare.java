@@ -1,0 +1,49 @@
+package dev.converge.message;
+
+import dev.converge.record.Key;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.converge.record.Row;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+
+/**
+ * A question to the target, which answers it with one {@link Ack}.
+ *
+ * @param probe a question other than the lists
+ */
+public record Compare(
+    @JsonUnwrapped Reference reference,
+    @JsonUnwrapped Lists lists,
+    @Nullable Scope scope,
+    @Nullable Probe probe,
+    @Nullable Remarks source)
+    implements Body {
+
+  /**
+   * What the source holds of some keys.
+   *
+   * @param absent keys that must not exist, and are deleted if they do
+   * @param gone keys that the source lacks, to be reported if they exist
+   * @param left keys of rows that the source still has, but outside the table's condition
+   * @param records the content of keys in {@code present}, where versions do not suffice
+   */
+  public record Lists(
+      List<Entry> present, List<Key> absent, List<Key> gone, List<Entry> left, List<Row> records) {
+    public static final Lists NONE = of(List.of(), List.of());
+
+    public static Lists of(List<Entry> present, List<Key> gone) {
+      return new Lists(present, List.of(), gone, List.of(), List.of());
+    }
+  }
+
+  public static Compare probing(
+      Reference reference, @Nullable Scope scope, Probe probe, @Nullable Remarks source) {
+    return new Compare(reference, Lists.NONE, scope, probe, source);
+  }
+
+  @Override
+  public String action() {
+    return "compare";
+  }
+}

@@ -1,0 +1,46 @@
+package dev.converge.message;
+
+import dev.converge.record.Key;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+
+/**
+ * What the target found of a compare's lists.
+ *
+ * @param changed each key with the target's version
+ * @param extra keys that the source lacks and the target still holds
+ */
+public record Findings(
+    @JsonInclude long checked,
+    List<Key> missing,
+    List<Entry> changed,
+    List<Key> deleted,
+    List<Key> gone,
+    List<Key> extra,
+    List<Detail> details) {
+
+  public static final Findings NONE = ofChecked(0);
+
+  public static Findings ofChecked(long checked) {
+    return new Findings(checked, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
+  }
+
+  /**
+   * More about one of the keys.
+   *
+   * @param behind whether the target merely has an older version
+   * @param sql the statement that would repair it
+   * @param reason why its last record was parked
+   */
+  public record Detail(
+      Key key,
+      List<Difference> columns,
+      boolean behind,
+      @Nullable String sql,
+      @Nullable String reason) {}
+
+  /** A column that differs, with both values if they were asked for. */
+  public record Difference(String name, @Nullable String source, @Nullable String target) {}
+}

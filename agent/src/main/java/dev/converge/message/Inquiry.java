@@ -1,0 +1,44 @@
+package dev.converge.message;
+
+import dev.converge.record.Key;
+import java.util.List;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+
+/** What a request can ask of our own Share, other than to share keys again. */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "ask")
+@JsonSubTypes({
+  @JsonSubTypes.Type(value = Inquiry.Start.class, name = "start"),
+  @JsonSubTypes.Type(value = Inquiry.Blocks.class, name = "blocks"),
+  @JsonSubTypes.Type(value = Inquiry.Release.class, name = "release"),
+  @JsonSubTypes.Type(value = Inquiry.Measure.class, name = "measure"),
+  @JsonSubTypes.Type(value = Inquiry.LookUp.class, name = "look_up")
+})
+public sealed interface Inquiry {
+  /** The block that holds every key. */
+  long WHOLE_TABLE = 1;
+
+  /** Run the ledger's job that has the execution's id. */
+  record Start() implements Inquiry {}
+
+  /** Describe these blocks more finely. */
+  record Blocks(List<Long> blocks) implements Inquiry {}
+
+  /** The scans are no longer needed. */
+  record Release() implements Inquiry {}
+
+  /** Say whether the source looks empty, and have the target count its rows if that matters. */
+  record Measure(boolean count) implements Inquiry {}
+
+  /** Look up keys that the target may hold and the source may not. */
+  record LookUp(List<Key> keys, Delete delete) implements Inquiry {}
+
+  /** Whether a key that is looked up and not found is deleted. */
+  enum Delete {
+    NEVER,
+    /** Unless the source may be hiding it. */
+    IF_CERTAIN,
+    IF_NOT_FOUND
+  }
+}

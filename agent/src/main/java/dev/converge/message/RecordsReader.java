@@ -1,0 +1,168 @@
+package dev.converge.message;
+
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.io.IOException;
+import dev.converge.record.InvalidRecordException;
+import com.fasterxml.jackson.core.JsonParser;
+import dev.converge.record.JsonRecords;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.converge.record.Row;
+import java.util.Set;
+import java.io.StringReader;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.converge.record.XmlRecords;
+import static java.util.Objects.requireNonNull;
+
+import dev.converge.message.Records.Unreadable;
+import java.nio.charset.CharacterCodingException;
+import javax.xml.stream.XMLStreamException;
+import org.codehaus.stax2.XMLStreamReader2;
+
+/** Reads the records in a message's value: JSON or XML, one or many. One thread owns it. */
+final class RecordsReader {
+  private static final Set<String> XML_LISTS = Set.of("unload", "xml", "records");
+
+  private final JsonRecords json = new JsonRecords();
+  private final XmlRecords xml = new XmlRecords();
+
+  /** Reads the JSON value at which a parser over {@code source} stands. */
+  Records read(String table, String action, JsonParser parser, byte[] source) throws IOException {
+    Records into = none(action);
+    if (!action.equals("repair")) {
+      readJson(table, parser, source, into);
+      return into;
+    }
+    if (!parser.isExpectedStartObjectToken()) {
+      throw new InvalidRecordException("a repair's value must be an object with records");
+    }
+    for (String member = parser.nextFieldName(); member != null; member = parser.nextFieldName()) {
+      JsonToken token = parser.nextToken();
+      if (member.equals("records") && token != JsonToken.VALUE_NULL) {
+        readJson(table, parser, source, into);
+      } else if (member.equals("expect") && token == JsonToken.START_ARRAY) {
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+          requireNonNull(into.expect()).add(ListedValues.readEntry(parser));
+        }
+      } else {
+        parser.skipChildren();
+      }
+    }
+    return into;
+  }
+
+  /** Reads a value that holds JSON or XML. */
+  Records read(String table, String action, byte[] value) throws IOException {
+    Records into = none(action);
+    if (isXml(value)) {
+      try {
+        readXml(table, UTF_8.newDecoder().decode(ByteBuffer.wrap(value)).toString(), into);
+      } catch (CharacterCodingException e) {
+        throw new InvalidRecordException("the XML is not UTF-8");
+      }
+      return into;
+    }
+    try (JsonParser parser = Decoder.parser(value)) {
+      Records records = read(table, action, parser, value);
+      Decoder.requireEnd(parser);
+      return records;
+    }
+  }
+
+  private static Records none(String action) {
+    return new Records(
+        action.equals("delete") ? Records.Write.DELETE : Records.Write.UPSERT,
+        new ArrayList<>(),
+        action.equals("repair") ? new ArrayList<>() : null,
+        new ArrayList<>());
+  }
+
+  private static boolean isXml(byte[] value) {
+    for (byte next : value) {
+      // Below a space, as signed bytes, are both white space and a byte order mark.
+      if (next > ' ') {
+        return next == '<';
+      }
+    }
+    return false;
+  }
+
+  private void readJson(String table, JsonParser parser, byte[] source, Records into)
+      throws IOException {
+    if (!parser.isExpectedStartArrayToken()) {
+      readOne(table, parser, source, into);
+      return;
+    }
+    while (parser.nextToken() != JsonToken.END_ARRAY) {
+      readOne(table, parser, source, into);
+    }
+  }
+
+  private void readOne(String table, JsonParser parser, byte[] source, Records into)
+      throws IOException {
+    int start = (int) parser.currentTokenLocation().getByteOffset();
+    String text = parser.currentToken().isScalarValue() ? parser.getText() : null;
+    try {
+      if (text != null && text.stripLeading().startsWith("<")) {
+        readXml(table, text, into);
+      } else {
+        into.rows().add(json.read(parser));
+      }
+    } catch (InvalidRecordException e) {
+      int end = (int) parser.currentLocation().getByteOffset();
+      String record = text == null ? new String(source, start, end - start, UTF_8) : text;
+      into.unreadable().add(new Unreadable(record, e.reason()));
+    }
+  }
+
+  private void readXml(String table, String value, Records into) {
+    String text = (value.startsWith("\uFEFF") ? value.substring(1) : value).stripLeading();
+    Records found = none(into.action());
+    try {
+      XMLStreamReader2 reader =
+          (XMLStreamReader2) xml.factory().createXMLStreamReader(new StringReader(text));
+      while (reader.hasNext()) {
+        reader.next();
+        if (reader.isStartElement() && !isList(table, reader)) {
+          readElement(table, reader, text, found);
+        }
+      }
+      reader.close();
+    } catch (XMLStreamException e) {
+      throw new InvalidRecordException(
+          "broken XML, or XML with entities of its own"
+              + (e.getLocation() == null ? "" : ", at character " + e.getLocation().getCharacterOffset()));
+    }
+    if (found.rows().isEmpty() && found.unreadable().isEmpty()) {
+      throw new InvalidRecordException("the XML holds no record");
+    }
+    into.rows().addAll(found.rows());
+    into.unreadable().addAll(found.unreadable());
+  }
+
+  private static boolean isList(String table, XMLStreamReader2 reader) {
+    String name = reader.getLocalName();
+    return reader.getDepth() == 1 && !name.equals(table) && XML_LISTS.contains(name);
+  }
+
+  private void readElement(String table, XMLStreamReader2 reader, String text, Records into)
+      throws XMLStreamException {
+    int start = (int) reader.getLocationInfo().getStartingCharOffset();
+    String name = reader.getLocalName();
+    boolean otherTable = reader.getDepth() > 1 && !name.equals(table) && !name.equals("record");
+    boolean otherAction =
+        into.write() != Records.Write.DELETE
+            && "DELETE".equalsIgnoreCase(reader.getAttributeValue(null, "action"));
+    try {
+      Row row = xml.read(reader);
+      if (otherTable || otherAction) {
+        throw new InvalidRecordException(
+            "the message's name does not fit this " + (otherAction ? "delete" : name + " record"));
+      }
+      into.rows().add(row);
+    } catch (InvalidRecordException e) {
+      int end = (int) reader.getLocationInfo().getEndingCharOffset();
+      into.unreadable().add(new Unreadable(text.substring(start, end), e.reason()));
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package dev.converge.message;
+
+import java.util.ArrayList;
+import dev.converge.record.Key;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+
+/**
+ * Asks the source to read something afresh.
+ *
+ * @param inquiry what only our own Share is asked
+ */
+public record Request(
+    @JsonUnwrapped Reference reference,
+    List<Key> missing,
+    List<Entry> changed,
+    @Nullable Scope scope,
+    @Nullable Inquiry inquiry)
+    implements Body {
+
+  public static Request inquiring(Reference reference, Inquiry inquiry) {
+    return new Request(reference, List.of(), List.of(), null, inquiry);
+  }
+
+  /** Every key that it names. */
+  public List<Key> keys() {
+    List<Key> keys = new ArrayList<>(missing);
+    keys.addAll(Entry.keys(changed));
+    if (inquiry instanceof Inquiry.LookUp lookUp) {
+      keys.addAll(lookUp.keys());
+    }
+    return keys;
+  }
+
+  /** The same request for just these of its keys. */
+  public Request narrowedTo(Set<Key> keys) {
+    return new Request(
+        reference,
+        missing.stream().filter(keys::contains).toList(),
+        changed.stream().filter(entry -> keys.contains(entry.key())).toList(),
+        scope,
+        inquiry instanceof Inquiry.LookUp lookUp
+            ? new Inquiry.LookUp(
+                lookUp.keys().stream().filter(keys::contains).toList(), lookUp.delete())
+            : inquiry);
+  }
+
+  @Override
+  public String action() {
+    return "request";
+  }
+}

@@ -104,7 +104,7 @@ final class InstanceSource implements Source {
   /** An instance has thousands of tables, so only those of the settings are offered. */
   @Override
   public List<String> tables() {
-    return List.copyOf(settings.tables().keySet());
+    return settings.tables().keySet().stream().sorted().toList();
   }
 
   @Override

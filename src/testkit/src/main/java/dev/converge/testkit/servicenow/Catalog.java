@@ -3,6 +3,7 @@ package dev.converge.testkit.servicenow;
 import static java.util.Objects.requireNonNull;
 
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,7 +40,7 @@ final class Catalog {
   }
 
   void add(String table, Element element) {
-    for (String each : elements.keySet()) {
+    for (String each : List.copyOf(elements.keySet())) {
       if (isA(each, table)) {
         Map<String, Element> fields = new LinkedHashMap<>(fields(each));
         fields.put(element.name(), element);

@@ -179,7 +179,7 @@ final class EncodedQuery {
   }
 
   Comparator<Map<String, String>> comparator() {
-    Comparator<Map<String, String>> all = (left, right) -> 0;
+    Comparator<Map<String, String>> all = Comparator.comparing(row -> 0);
     for (String clause : order) {
       Access access = access(table, clause.replaceFirst("^DESC", ""));
       if (access != null) {

@@ -1,5 +1,7 @@
 package dev.converge.broker;
 
+import dev.converge.status.Event;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -103,6 +105,20 @@ public final class Inbox implements AutoCloseable {
     }
   }
 
+  /** Does work on which the stint depends, and ends the stint if that fails. */
+  public void endOnFault(Runnable work) {
+    try {
+      work.run();
+    } catch (OutageException e) {
+      end(e);
+    } catch (RuntimeException e) {
+      if (!Thread.currentThread().isInterrupted()) {
+        Event.error("failed").with("queue", queue).log(e);
+      }
+      end(new OutageException(e.toString(), null, e));
+    }
+  }
+
   private synchronized void receive(Delivery delivery) {
     waiting.add(delivery);
     bytes += delivery.body().length;
@@ -139,7 +155,7 @@ public final class Inbox implements AutoCloseable {
     @Override
     public void handleDelivery(
         String consumer, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
-      receive(new Delivery(envelope.getDeliveryTag(), body));
+      receive(new Delivery(envelope.getDeliveryTag(), body, envelope.isRedeliver()));
     }
 
     @Override

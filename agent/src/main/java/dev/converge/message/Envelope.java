@@ -1,5 +1,7 @@
 package dev.converge.message;
 
+import dev.converge.record.InvalidRecordException;
+
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,14 @@ import org.jspecify.annotations.Nullable;
 public record Envelope(String table, @Nullable String type, @Nullable Instant stamp, Body body) {
   public static Envelope of(String table, Body body) {
     return new Envelope(table, null, null, body);
+  }
+
+  /** The body, which must be of the kind that the message's queue carries. */
+  public <T extends Body> T bodyAs(Class<T> kind) {
+    if (!kind.isInstance(body)) {
+      throw new InvalidRecordException("action " + body.action() + " does not belong on this queue");
+    }
+    return kind.cast(body);
   }
 
   public String name() {

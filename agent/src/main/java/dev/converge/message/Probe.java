@@ -17,8 +17,8 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
   @JsonSubTypes.Type(value = Probe.Undelete.class, name = "undelete")
 })
 public sealed interface Probe {
-  /** Agree on the scope, and start scanning it if digests will follow. */
-  record Prepare(boolean scan) implements Probe {}
+  /** Agree on the scope, and start scanning it. */
+  record Prepare() implements Probe {}
 
   /** Which of these blocks differ? */
   record Digests(String summary) implements Probe {}
@@ -26,8 +26,8 @@ public sealed interface Probe {
   /** The scan is no longer needed. */
   record Release() implements Probe {}
 
-  /** How many rows are in scope? */
-  record Count() implements Probe {}
+  /** How many rows are in scope? If that is not needed, the ack only carries Share's remarks. */
+  record Count(boolean needed) implements Probe {}
 
   /** Which rows in scope have one of these values in these columns? They may have been deleted. */
   record Match(List<String> columns, List<Key> values) implements Probe {}

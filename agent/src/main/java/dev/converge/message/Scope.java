@@ -27,6 +27,8 @@ public record Scope(
     SQL,
     /** Rows that the source lacks, or that left its condition, are to be deleted. */
     UNMATCHED,
+    /** Deletes are off, so even a row that a poll saw leave is at most refreshed. */
+    REFRESH_ONLY,
     /** Look only for rows that the source lacks. */
     EXTRA_ONLY,
     /** The target cannot tell an empty text from NULL. */

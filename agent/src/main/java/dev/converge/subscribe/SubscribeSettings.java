@@ -23,6 +23,14 @@ public record SubscribeSettings(
   public static final int DEFAULT_BATCH_SIZE = 10_000;
   public static final Duration DEFAULT_KEEP_DELETED = Duration.ofDays(30);
 
+  boolean accepts(String table) {
+    return tables.isEmpty() || tables.contains(table);
+  }
+
+  String refusal(String table) {
+    return "task " + name + " does not accept table " + table;
+  }
+
   public static SubscribeSettings of(String name, MessageConnection connection) {
     return new SubscribeSettings(
         name, connection, DEFAULT_BATCH_SIZE, Set.of(), true, DEFAULT_KEEP_DELETED);

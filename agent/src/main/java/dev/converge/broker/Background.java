@@ -1,0 +1,48 @@
+package dev.converge.broker;
+
+import java.util.function.Consumer;
+import dev.converge.status.Event;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import dev.converge.status.TaskStatus;
+import dev.converge.status.Threads;
+
+/**
+ * Runs the long reads of one stint beside the consumer, so that they hold up no delivery. Work that
+ * is lost with the stint is asked for again by the monitor.
+ */
+public final class Background implements AutoCloseable {
+  private final Broker broker;
+  private final TaskStatus status;
+  private final String sender;
+  private final Heartbeat heartbeat;
+  // Mostly waiting for scans, which are bounded; the monitor bounds each execution's questions.
+  private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("background"));
+
+  public Background(Broker broker, TaskStatus status, String sender) {
+    this.broker = broker;
+    this.status = status;
+    this.sender = sender;
+    this.heartbeat = new Heartbeat(broker, status);
+  }
+
+  /** Starts a job that has a publisher of its own, and keeps its execution alive meanwhile. */
+  public void start(String table, String execution, Consumer<Publisher> job) {
+    threads.execute(
+        () -> {
+          try (Publisher publisher = new Publisher(broker, status, sender)) {
+            heartbeat.during(table, execution, () -> job.accept(publisher));
+          } catch (RuntimeException e) {
+            if (!threads.isShutdown()) {
+              Event.error("failed").with("task", status.task()).with("execution", execution).log(e);
+            }
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+    heartbeat.close();
+  }
+}

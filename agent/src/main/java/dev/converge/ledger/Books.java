@@ -1,0 +1,34 @@
+package dev.converge.ledger;
+
+/** The ledger's tables, for the length of one read or transaction. */
+public final class Books {
+  private final Sql sql;
+
+  Books(Sql sql) {
+    this.sql = sql;
+  }
+
+  public Acks acks() {
+    return new Acks(sql);
+  }
+
+  public Executions executions() {
+    return new Executions(sql);
+  }
+
+  public Discrepancies discrepancies() {
+    return new Discrepancies(sql);
+  }
+
+  public Requests requests() {
+    return new Requests(sql);
+  }
+
+  public Jobs jobs() {
+    return new Jobs(sql);
+  }
+
+  public Positions positions() {
+    return new Positions(sql);
+  }
+}

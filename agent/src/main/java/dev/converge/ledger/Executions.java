@@ -1,0 +1,136 @@
+package dev.converge.ledger;
+
+import java.util.stream.Collectors;
+import java.time.Instant;
+import dev.converge.message.Json;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.converge.message.Plan;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+
+/** The executions. */
+public final class Executions {
+  private static final String FIXED = "id, queue, table_name, kind, started_at, plan";
+  private static final List<String> MOVING =
+      List.of(
+          ("state target_type heard_at ended_at rounds compared missing changed extra reshared"
+                  + " deleted unresolved cause notes progress")
+              .split(" "));
+
+  private final Sql sql;
+
+  /** Which executions to list; null for any. */
+  public record Filter(
+      @Nullable String table, Execution.@Nullable State state, @Nullable String targetType) {
+    public static final Filter ANY = new Filter(null, null, null);
+  }
+
+  Executions(Sql sql) {
+    this.sql = sql;
+  }
+
+  public Optional<Execution> find(String id) {
+    return sql.first("SELECT * FROM execution WHERE id = ?", Executions::read, id);
+  }
+
+  /** The latest executions, newest first. */
+  public List<Execution> list(Filter filter, int most) {
+    return sql.list(
+        "SELECT * FROM execution WHERE table_name = COALESCE(?, table_name)"
+            + " AND state = COALESCE(?, state)"
+            + " AND COALESCE(target_type, '') = COALESCE(?, target_type, '')"
+            + " ORDER BY started_at DESC, id DESC LIMIT ?",
+        Executions::read,
+        filter.table(),
+        filter.state(),
+        filter.targetType(),
+        most);
+  }
+
+  public List<Execution> underWay(String queue) {
+    return sql.list(
+        "SELECT * FROM execution WHERE state IN (?, ?) AND queue = ? ORDER BY started_at",
+        Executions::read,
+        Execution.State.PENDING_RESPONSE,
+        Execution.State.RUNNING,
+        queue);
+  }
+
+  public void save(Execution execution) {
+    Counts counts = execution.counts();
+    sql.update(
+        "INSERT INTO execution (%s, %s) VALUES (%s) ON CONFLICT (id) DO UPDATE SET %s"
+            .formatted(
+                FIXED,
+                String.join(", ", MOVING),
+                Sql.marks(6 + MOVING.size()),
+                MOVING.stream().map(c -> c + " = excluded." + c).collect(Collectors.joining(", "))),
+        execution.id(),
+        execution.queue(),
+        execution.table(),
+        execution.kind(),
+        execution.startedAt(),
+        execution.plan() == null ? null : Json.write(execution.plan()),
+        execution.state(),
+        execution.targetType(),
+        execution.heardAt(),
+        execution.endedAt(),
+        execution.rounds(),
+        counts.compared(),
+        counts.missing(),
+        counts.changed(),
+        counts.extra(),
+        counts.reshared(),
+        counts.deleted(),
+        counts.unresolved(),
+        execution.cause(),
+        Json.write(execution.notes()),
+        execution.progress());
+  }
+
+  /** Deletes an execution with all that belongs to it. */
+  public void delete(String id) {
+    sql.update("DELETE FROM discrepancy WHERE execution = ?", id);
+    sql.update("DELETE FROM request WHERE execution = ?", id);
+    sql.update("DELETE FROM ack WHERE execution = ? AND folded", id);
+    sql.update("DELETE FROM execution WHERE id = ?", id);
+  }
+
+  /** The ids of executions that ended, or were held, before that time. */
+  public List<String> endedBefore(String queue, Instant time) {
+    return sql.list(
+        "SELECT id FROM execution WHERE started_at < ? AND ended_at < ? AND queue = ?",
+        row -> row.getString(1),
+        time,
+        time,
+        queue);
+  }
+
+  private static Execution read(ResultSet row) throws SQLException {
+    String plan = row.getString("plan");
+    return new Execution(
+        row.getString("id"),
+        row.getString("queue"),
+        row.getString("table_name"),
+        plan == null ? null : Json.read(plan, Plan.class),
+        Sql.constant(row, "state", Execution.State.class),
+        row.getString("target_type"),
+        Instant.parse(row.getString("started_at")),
+        Instant.parse(row.getString("heard_at")),
+        Sql.instant(row, "ended_at"),
+        row.getInt("rounds"),
+        new Counts(
+            row.getLong("compared"),
+            row.getLong("missing"),
+            row.getLong("changed"),
+            row.getLong("extra"),
+            row.getLong("reshared"),
+            row.getLong("deleted"),
+            row.getLong("unresolved")),
+        row.getString("cause"),
+        List.of(Json.read(row.getString("notes"), String[].class)),
+        row.getString("progress"));
+  }
+}

@@ -1,0 +1,100 @@
+package dev.converge.ledger;
+
+import java.sql.Connection;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import java.sql.SQLException;
+
+import com.zaxxer.hikari.HikariDataSource;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * The ledger's database. Any thread may use it, and so may several processes. Every fault is an
+ * {@link OutageException}.
+ */
+public final class Ledger implements AutoCloseable {
+  private final HikariDataSource pool;
+  private final @Nullable Path file;
+  // SQLite's own lock is polled with sleeps; this one is handed straight to the next writer.
+  private final Lock writing = new ReentrantLock(true);
+  private volatile boolean migrated;
+
+  private Ledger(HikariDataSource pool, @Nullable Path file) {
+    this.pool = pool;
+    this.file = file;
+  }
+
+  /** The SQLite ledger in a data directory. Nothing is opened before its first use. */
+  public static Ledger inDirectory(Path directory) {
+    Path file = directory.resolve("ledger.db");
+    HikariDataSource pool = new HikariDataSource();
+    pool.setPoolName("ledger");
+    pool.setDriverClassName("org.sqlite.JDBC");
+    pool.setJdbcUrl("jdbc:sqlite:" + file.toUri());
+    pool.setMinimumIdle(1);
+    pool.setMaximumPoolSize(4);
+    pool.addDataSourceProperty("journal_mode", "WAL");
+    pool.addDataSourceProperty("synchronous", "FULL");
+    pool.addDataSourceProperty("transaction_mode", "IMMEDIATE");
+    pool.addDataSourceProperty("busy_timeout", "30000");
+    return new Ledger(pool, file);
+  }
+
+  /** The ledger in a PostgreSQL database. */
+  public static Ledger inDatabase(HikariDataSource pool) {
+    return new Ledger(pool, null);
+  }
+
+  public <T> T read(Function<Books, T> reading) {
+    try (Connection connection = connect()) {
+      connection.setAutoCommit(true);
+      return reading.apply(new Books(new Sql(connection)));
+    } catch (SQLException e) {
+      throw Sql.outage(e);
+    }
+  }
+
+  /** Does all of a piece of work durably, or none of it. */
+  public <T> T transact(Function<Books, T> work) {
+    writing.lock();
+    try (Connection connection = connect()) {
+      connection.setAutoCommit(false);
+      // If the work throws, the pool rolls back as it takes the connection back.
+      T result = work.apply(new Books(new Sql(connection)));
+      connection.setAutoCommit(true);
+      return result;
+    } catch (SQLException e) {
+      throw Sql.outage(e);
+    } finally {
+      writing.unlock();
+    }
+  }
+
+  public void write(Consumer<Books> work) {
+    transact(
+        books -> {
+          work.accept(books);
+          return true;
+        });
+  }
+
+  private Connection connect() throws SQLException {
+    if (!migrated) {
+      synchronized (this) {
+        if (!migrated) {
+          Migrations.apply(pool, file);
+          migrated = true;
+        }
+      }
+    }
+    return pool.getConnection();
+  }
+
+  @Override
+  public void close() {
+    pool.close();
+  }
+}

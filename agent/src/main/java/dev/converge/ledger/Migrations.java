@@ -1,0 +1,93 @@
+package dev.converge.ledger;
+
+import java.sql.Connection;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import dev.converge.status.OutageException;
+import java.nio.file.Path;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.nio.file.StandardOpenOption;
+
+import javax.sql.DataSource;
+import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.FlywayException;
+
+/** Brings the ledger's tables up to date. */
+final class Migrations {
+  /** The number of the last script in {@code ledger/}. */
+  static final int VERSION = 1;
+
+  private static final String HISTORY = "converge_ledger_history";
+
+  private Migrations() {}
+
+  /**
+   * Migrates a ledger.
+   *
+   * @param file its file, if it is SQLite, which has no lock that Flyway could take
+   */
+  static void apply(DataSource database, @Nullable Path file) throws SQLException {
+    if (file == null) {
+      migrate(database);
+      return;
+    }
+    try {
+      Path directory = Files.createDirectories(file.toAbsolutePath().resolve("..").normalize());
+      synchronized (Migrations.class) {
+        try (FileChannel lock =
+            FileChannel.open(
+                directory.resolve("ledger.lock"),
+                StandardOpenOption.CREATE,
+                StandardOpenOption.WRITE)) {
+          lock.lock();
+          migrate(database);
+        }
+      }
+    } catch (IOException e) {
+      throw new OutageException(
+          "cannot open the ledger: " + e, "let this user write to data_directory", e);
+    }
+  }
+
+  private static void migrate(DataSource database) throws SQLException {
+    int found = version(database);
+    if (found > VERSION) {
+      throw new OutageException(
+          "the ledger has format " + found + ", and this release reads up to " + VERSION,
+          "run the release that wrote it, or a later one",
+          null);
+    }
+    try {
+      // Starting Flyway takes longer than many a command, so it runs only when it has work.
+      if (found < VERSION) {
+        Flyway.configure()
+            .dataSource(database)
+            .locations("classpath:ledger")
+            .table(HISTORY)
+            .baselineOnMigrate(true)
+            .baselineVersion("0")
+            .load()
+            .migrate();
+      }
+    } catch (FlywayException e) {
+      throw Sql.outage(e);
+    }
+  }
+
+  private static int version(DataSource database) throws SQLException {
+    try (Connection connection = database.getConnection();
+        ResultSet history =
+            connection.getMetaData().getTables(null, connection.getSchema(), HISTORY, null)) {
+      return history.next()
+          ? new Sql(connection)
+              .list(
+                  "SELECT MAX(CAST(version AS INTEGER)) FROM " + HISTORY + " WHERE success",
+                  row -> row.getInt(1))
+              .get(0)
+          : 0;
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.converge.ledger;
+
+import java.util.Optional;
+
+/** Named values that a queue's Share keeps across restarts, such as how far it has polled. */
+public final class Positions {
+  private final Sql sql;
+
+  Positions(Sql sql) {
+    this.sql = sql;
+  }
+
+  public Optional<String> get(String queue, String name) {
+    return sql.first(
+        "SELECT content FROM source_position WHERE queue = ? AND name = ?",
+        row -> row.getString(1),
+        queue,
+        name);
+  }
+
+  public void put(String queue, String name, String content) {
+    sql.update(
+        "INSERT INTO source_position VALUES (?, ?, ?)"
+            + " ON CONFLICT (queue, name) DO UPDATE SET content = excluded.content",
+        queue,
+        name,
+        content);
+  }
+}

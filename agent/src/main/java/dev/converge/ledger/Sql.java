@@ -1,0 +1,112 @@
+package dev.converge.ledger;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.sql.Connection;
+import java.time.format.DateTimeFormatter;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.converge.status.OutageException;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.ZoneOffset;
+
+/** Runs the ledger's statements, with every value bound. */
+final class Sql {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
+          .withZone(ZoneOffset.UTC);
+
+  private final Connection connection;
+
+  interface Mapper<T> {
+    T map(ResultSet row) throws SQLException;
+  }
+
+  Sql(Connection connection) {
+    this.connection = connection;
+  }
+
+  int update(String statement, @Nullable Object... values) {
+    try (PreparedStatement prepared = connection.prepareStatement(statement)) {
+      bind(prepared, values);
+      return prepared.executeUpdate();
+    } catch (SQLException e) {
+      throw outage(e);
+    }
+  }
+
+  void batch(String statement, List<@Nullable Object[]> rows) {
+    try (PreparedStatement prepared = connection.prepareStatement(statement)) {
+      for (@Nullable Object[] row : rows) {
+        bind(prepared, row);
+        prepared.addBatch();
+      }
+      prepared.executeBatch();
+    } catch (SQLException e) {
+      throw outage(e);
+    }
+  }
+
+  <T> List<T> list(String query, Mapper<T> mapper, @Nullable Object... values) {
+    try (PreparedStatement prepared = connection.prepareStatement(query)) {
+      bind(prepared, values);
+      List<T> results = new ArrayList<>();
+      try (ResultSet rows = prepared.executeQuery()) {
+        while (rows.next()) {
+          results.add(mapper.map(rows));
+        }
+      }
+      return results;
+    } catch (SQLException e) {
+      throw outage(e);
+    }
+  }
+
+  <T> Optional<T> first(String query, Mapper<T> mapper, @Nullable Object... values) {
+    return list(query, mapper, values).stream().findFirst();
+  }
+
+  static @Nullable Object[] values(@Nullable Object... values) {
+    return values;
+  }
+
+  static String marks(int count) {
+    return String.join(", ", Collections.nCopies(count, "?"));
+  }
+
+  static @Nullable Instant instant(ResultSet row, String column) throws SQLException {
+    String text = row.getString(column);
+    return text == null ? null : Instant.parse(text);
+  }
+
+  static <E extends Enum<E>> E constant(ResultSet row, String column, Class<E> type)
+      throws SQLException {
+    return Enum.valueOf(type, row.getString(column).toUpperCase(Locale.ROOT));
+  }
+
+  static OutageException outage(Exception fault) {
+    String reason = String.valueOf(fault.getMessage()).lines().findFirst().orElse("");
+    return new OutageException("ledger: " + reason, null, fault);
+  }
+
+  private static void bind(PreparedStatement prepared, @Nullable Object[] values)
+      throws SQLException {
+    for (int i = 0; i < values.length; i++) {
+      Object value = values[i];
+      if (value instanceof Instant instant) {
+        value = TIME.format(instant);
+      } else if (value instanceof Enum<?> constant) {
+        value = constant.name().toLowerCase(Locale.ROOT);
+      } else if (value instanceof String text) {
+        // PostgreSQL holds no U+0000. Keys and JSON escape it, so only others' prose can have one.
+        value = text.replace('\0', ' ');
+      }
+      prepared.setObject(i + 1, value);
+    }
+  }
+}

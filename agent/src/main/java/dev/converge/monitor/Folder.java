@@ -1,0 +1,232 @@
+package dev.converge.monitor;
+
+import dev.converge.message.Ack;
+import dev.converge.ledger.Acks;
+import java.util.function.BiConsumer;
+import dev.converge.ledger.Books;
+import dev.converge.broker.Broker;
+import java.util.concurrent.CancellationException;
+import java.util.Collections;
+import dev.converge.message.Decoder;
+import dev.converge.message.Envelope;
+import dev.converge.status.Event;
+import dev.converge.ledger.Execution;
+import java.util.function.Function;
+import dev.converge.message.Inquiry;
+import java.time.Instant;
+import dev.converge.ledger.Ledger;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.converge.status.OutageException;
+import dev.converge.message.Plan;
+import dev.converge.broker.Publisher;
+import dev.converge.broker.Queues;
+import dev.converge.message.Reference;
+import dev.converge.message.Request;
+
+import dev.converge.ledger.Execution.State;
+
+/**
+ * The job that moves a queue's executions on: by each stored ack, exactly once, and by the passing
+ * of time. Each step is one transaction, and its requests are sent only after it commits. One
+ * thread owns it.
+ */
+final class Folder {
+  private final Ledger ledger;
+  private final Queues queues;
+  private final MonitorSettings settings;
+  private final Decoder decoder;
+  private final Publisher publisher;
+  // Silence while no monitor listened says nothing.
+  private final Instant listeningSince = Instant.now();
+
+  /** An execution before and after a committed step, and the requests that it has to send. */
+  private record Step(
+      @Nullable Execution before, Execution after, Map<Integer, Request> requests) {}
+
+  Folder(Ledger ledger, Broker broker, MonitorSettings settings, Publisher publisher) {
+    this.ledger = ledger;
+    this.queues = broker.queues();
+    this.settings = settings;
+    this.decoder = new Decoder(broker.settings().key());
+    this.publisher = publisher;
+  }
+
+  /** Folds every stored ack that has not been. */
+  void foldAll() {
+    for (Optional<Acks.Stored> next = peek(); next.isPresent(); next = peek()) {
+      Acks.Stored stored = next.get();
+      try {
+        step(stored, books -> fold(books, stored));
+      } catch (OutageException | CancellationException e) {
+        throw e;
+      } catch (RuntimeException e) {
+        // Trying it again would stop every execution for good.
+        Event.error("ack_unusable").with("execution", stored.ack().execution()).log(e);
+        step(stored, books -> fail(books, stored.ack().execution(), "an ack was unusable: " + e));
+      }
+    }
+  }
+
+  /** Sends what a crash left unsent, asks again after silence, and fails what is past its deadline. */
+  void sweep() {
+    for (Execution open : ledger.read(books -> books.executions().underWay(queues.base()))) {
+      step(null, books -> change(books, open.id(), (draft, agenda) -> age(draft, agenda)));
+    }
+  }
+
+  /** Deletes executions that are past their retention. */
+  void purge() {
+    Instant before = Instant.now().minus(settings.retention());
+    for (String id : ledger.read(books -> books.executions().endedBefore(queues.base(), before))) {
+      ledger.write(books -> books.executions().delete(id));
+    }
+  }
+
+  /** Fails whatever is under way, as its messages are lost with the embedded broker. */
+  void abandonAll() {
+    foldAll();
+    for (Execution open : ledger.read(books -> books.executions().underWay(queues.base()))) {
+      step(null, books -> fail(books, open.id(), "its command was stopped"));
+    }
+  }
+
+  private Optional<Acks.Stored> peek() {
+    return ledger.read(books -> books.acks().firstUnfolded(queues.base()));
+  }
+
+  private void step(Acks.@Nullable Stored ack, Function<Books, Optional<Step>> work) {
+    ledger
+        .transact(
+            books -> {
+              books.acks().lock(queues.base());
+              if (ack == null) {
+                return work.apply(books);
+              }
+              // A monitor that has lost the queue but not yet noticed may have folded it.
+              if (books.acks().firstUnfolded(queues.base()).map(Acks.Stored::number).orElse(0L)
+                  != ack.number()) {
+                return Optional.<Step>empty();
+              }
+              books.acks().markFolded(queues.base(), ack.number());
+              Optional<Step> step = work.apply(books);
+              if (step.isEmpty()) {
+                books.acks().discard(queues.base(), ack.number());
+              }
+              return step;
+            })
+        .ifPresent(this::publish);
+  }
+
+  private Optional<Step> fold(Books books, Acks.Stored stored) {
+    Envelope envelope = decoder.decode(stored.ack().message());
+    Ack ack = (Ack) envelope.body();
+    Instant now = Instant.now();
+    Optional<Execution> found = books.executions().find(ack.reference().execution());
+    if (found.isPresent() && !found.get().queue().equals(queues.base())) {
+      Event.warn("ack_ignored")
+          .with("execution", found.get().id())
+          .with("cause", "the id is that of an execution on " + found.get().queue())
+          .log();
+      return Optional.empty();
+    }
+    if (found.isEmpty() && !opens(ack)) {
+      return Optional.empty();
+    }
+    Draft draft =
+        found.map(Draft::new).orElseGet(() -> Draft.open(queues.base(), envelope.table(), ack, now));
+    Agenda agenda = new Agenda(books, draft, queues);
+    new Fold(books, draft, agenda, settings.maxRounds()).apply(envelope, ack, now);
+    return Optional.of(conclude(books, found.orElse(null), draft, agenda));
+  }
+
+  private static boolean opens(Ack ack) {
+    if (ack.signal() != null) {
+      return ack.signal() == Ack.Signal.ANNOUNCE;
+    }
+    return ack.reference().request() == null;
+  }
+
+  private Optional<Step> fail(Books books, String id, String cause) {
+    return change(
+        books,
+        id,
+        (draft, agenda) -> {
+          if (draft.state().isUnderWay()) {
+            draft.stop(State.FAILED, cause, Instant.now());
+          }
+        });
+  }
+
+  private Optional<Step> change(Books books, String id, BiConsumer<Draft, Agenda> change) {
+    return books
+        .executions()
+        .find(id)
+        .map(
+            execution -> {
+              Draft draft = new Draft(execution);
+              Agenda agenda = new Agenda(books, draft, queues);
+              change.accept(draft, agenda);
+              return conclude(books, execution, draft, agenda);
+            });
+  }
+
+  private void age(Draft execution, Agenda agenda) {
+    Instant now = Instant.now();
+    Instant silentSince = Collections.max(List.of(execution.before().heardAt(), listeningSince));
+    if (!execution.state().isUnderWay()) {
+      return;
+    }
+    if (silentSince.plus(settings.deadline()).isAfter(now)) {
+      agenda.askAgainIfSilent(silentSince, settings.requestTimeout(), now);
+      return;
+    }
+    Progress progress = execution.progress();
+    String awaited =
+        progress.hasEveryPart()
+            ? "a request; do the upstream and the subscriber run?"
+            : "part " + progress.firstPartAwaited() + "; does the subscriber run?";
+    execution.stop(
+        State.FAILED, "no answer in " + settings.deadline().toSeconds() + " s to " + awaited, now);
+  }
+
+  private Step conclude(Books books, @Nullable Execution before, Draft draft, Agenda agenda) {
+    if (draft.state() == State.RUNNING) {
+      Verdict.reach(draft, agenda, Instant.now());
+    }
+    if (draft.state() == State.FAILED) {
+      agenda.clear();
+    }
+    Execution after = draft.toExecution();
+    if (after.kind() == Plan.Kind.DEPARTURES
+        && after.state() == State.CONVERGED
+        && after.counts().deleted() == 0) {
+      books.executions().delete(after.id());
+    } else if (!after.equals(before)) {
+      books.executions().save(after);
+    }
+    return new Step(before, after, agenda.unsent());
+  }
+
+  private void publish(Step step) {
+    Execution execution = step.after();
+    Narration.tell(step.before(), execution);
+    step.requests().values().forEach(request -> publish(execution, request));
+    boolean stopped =
+        step.before() != null && step.before().state().isUnderWay() && !execution.state().isUnderWay();
+    if (stopped && execution.plan() != null && execution.plan().surveyed()) {
+      publish(execution, Request.inquiring(Reference.to(execution.id()), new Inquiry.Release()));
+    }
+    publisher.confirm();
+    if (!step.requests().isEmpty()) {
+      ledger.write(
+          books -> step.requests().keySet().forEach(n -> books.requests().markSent(execution.id(), n)));
+    }
+  }
+
+  private void publish(Execution execution, Request request) {
+    publisher.publish(queues.requests(), Envelope.of(execution.table(), request));
+  }
+}

@@ -1,0 +1,16 @@
+package dev.converge.subscribe;
+
+import dev.converge.table.Change;
+import dev.converge.broker.Delivery;
+import dev.converge.message.Envelope;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.converge.broker.Parked;
+
+/**
+ * The next deliveries in queue order, decoded.
+ *
+ * @param unreadable what must be parked without a try
+ * @param barrier the last delivery's message, if all before it must be committed before it is seen
+ */
+record Batch(List<Change> changes, List<Parked> unreadable, @Nullable Envelope barrier, Delivery last) {}

@@ -1,0 +1,77 @@
+package dev.converge.subscribe;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.converge.record.Column;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.Target;
+import dev.converge.record.Type;
+
+import dev.converge.message.Findings.Difference;
+
+/** Names the columns in which a stored row is unlike the source's record of it. */
+final class Differ {
+  private static final int SHOWN_CHARACTERS = 2_000;
+
+  private final Target target;
+  private final TableSchema compared;
+  private final TableSchema stored;
+  private final boolean showsValues;
+
+  Differ(Target target, TableSchema compared, TableSchema stored, boolean showsValues) {
+    this.target = target;
+    this.compared = compared;
+    this.stored = stored;
+    this.showsValues = showsValues;
+  }
+
+  /**
+   * Compares the fields that the record has; one that it lacks is unknown.
+   *
+   * @param row the stored row, in its {@link Canonical} form
+   */
+  List<Difference> between(Row record, Row row) {
+    List<Difference> differences = new ArrayList<>(0);
+    for (Column column : compared.columns()) {
+      String name = column.name();
+      String source = record.get(name);
+      String held = row.get(name);
+      if (record.fields().contains(name) && !isStoredAs(column, source, held)) {
+        int from = source == null || held == null ? 0 : firstDifference(source, held);
+        differences.add(new Difference(name, shown(source, from), shown(held, from)));
+      }
+    }
+    return differences;
+  }
+
+  private boolean isStoredAs(Column column, @Nullable String source, @Nullable String held) {
+    if (source == null || source.equals(held)) {
+      return source != null || held == null;
+    }
+    // Engines with no boolean hold one as 1 or 0.
+    Type type = stored.typeOf(column.name()) == Type.BOOLEAN ? Type.BOOLEAN : column.type();
+    String canonical = type.canonicalIfValid(source);
+    return Objects.equals(
+        canonical == null ? null : target.asStored(canonical), type.canonicalIfValid(held));
+  }
+
+  private static int firstDifference(String left, String right) {
+    return Math.max(0, Arrays.mismatch(left.toCharArray(), right.toCharArray()));
+  }
+
+  /** A long value is shown around its first difference. */
+  private @Nullable String shown(@Nullable String value, int difference) {
+    if (!showsValues || value == null || value.length() <= SHOWN_CHARACTERS) {
+      return showsValues ? value : null;
+    }
+    int skipped = Math.max(0, value.codePointCount(0, difference) - SHOWN_CHARACTERS / 2);
+    int[] part = value.codePoints().skip(skipped).limit(SHOWN_CHARACTERS + 1).toArray();
+    return (skipped > 0 ? "…" : "")
+        + new String(part, 0, Math.min(part.length, SHOWN_CHARACTERS))
+        + (part.length > SHOWN_CHARACTERS ? "…" : "");
+  }
+}

@@ -1,0 +1,107 @@
+package dev.converge.subscribe;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.function.BooleanSupplier;
+import dev.converge.table.Change;
+import dev.converge.broker.Delivery;
+import java.util.Deque;
+import dev.converge.broker.Inbox;
+import java.util.List;
+import dev.converge.broker.Parked;
+import dev.converge.status.Threads;
+
+/**
+ * Decodes deliveries on a thread of its own while the last batch is written. A batch is whatever has
+ * been decoded when the writer is free: one record in a trickle, thousands in a flood.
+ */
+final class Intake implements AutoCloseable {
+  private static final int DELIVERIES_PER_TAKE = 32;
+  private static final int RECORDS_AHEAD = 20_000;
+
+  private final Inbox inbox;
+  private final Unpacker unpacker;
+  private final int maxRecords;
+  private final int maxDeliveries;
+  private final long maxBytes;
+  private final Thread thread;
+
+  private final Deque<Batch> decoded = new ArrayDeque<>();
+  private int records;
+  private boolean ended;
+
+  Intake(Inbox inbox, SubscribeSettings settings, long inboxBytes) {
+    this.inbox = inbox;
+    this.unpacker = new Unpacker(settings, inbox.queue());
+    this.maxRecords = settings.maxBatchSize();
+    // Half of what the inbox holds, so that the other half arrives while this is written.
+    this.maxDeliveries = Math.max(1, settings.connection().prefetch() / 2);
+    this.maxBytes = inboxBytes / 2;
+    this.thread = Threads.start("decode", this::decodeAll);
+  }
+
+  /**
+   * Waits for the next batch.
+   *
+   * @throws OutageException once the inbox has ended
+   */
+  synchronized Batch next() {
+    waitWhile(() -> decoded.isEmpty() && !ended);
+    inbox.requireOpen();
+    List<Change> changes = new ArrayList<>();
+    List<Parked> unreadable = new ArrayList<>();
+    long bytes = 0;
+    for (int deliveries = 1; ; deliveries++) {
+      Batch one = decoded.removeFirst();
+      changes.addAll(one.changes());
+      unreadable.addAll(one.unreadable());
+      bytes += one.last().body().length;
+      if (one.barrier() != null
+          || decoded.isEmpty()
+          || changes.size() >= maxRecords
+          || deliveries >= maxDeliveries
+          || bytes >= maxBytes) {
+        records -= changes.size();
+        notifyAll();
+        return new Batch(changes, unreadable, one.barrier(), one.last());
+      }
+    }
+  }
+
+  private void decodeAll() {
+    inbox.endOnFault(
+        () -> {
+          while (true) {
+            for (Delivery delivery : inbox.take(DELIVERIES_PER_TAKE)) {
+              add(unpacker.unpack(delivery));
+            }
+          }
+        });
+    synchronized (this) {
+      ended = true;
+      notifyAll();
+    }
+  }
+
+  private synchronized void add(Batch one) {
+    decoded.add(one);
+    records += one.changes().size();
+    notifyAll();
+    waitWhile(() -> records > RECORDS_AHEAD);
+  }
+
+  private synchronized void waitWhile(BooleanSupplier condition) {
+    try {
+      while (condition.getAsBoolean()) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      throw Threads.cancelled();
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+}

@@ -1,0 +1,118 @@
+package dev.converge.subscribe;
+
+import dev.converge.digest.Scans;
+
+import dev.converge.broker.Background;
+import dev.converge.broker.Broker;
+import dev.converge.message.Definition;
+import dev.converge.broker.Delivery;
+import java.time.Duration;
+import dev.converge.message.Envelope;
+import dev.converge.table.FencedException;
+import dev.converge.broker.Inbox;
+import java.time.Instant;
+import dev.converge.status.Interval;
+import dev.converge.record.InvalidRecordException;
+import java.util.List;
+import dev.converge.status.OutageException;
+import dev.converge.broker.Parked;
+import dev.converge.broker.Parking;
+import java.nio.file.Path;
+import dev.converge.status.Patience;
+import dev.converge.broker.Publisher;
+import dev.converge.table.RefusedException;
+import dev.converge.broker.Seat;
+import dev.converge.table.Target;
+import dev.converge.status.TaskStatus;
+
+/** The consumer of one queue, which it applies to a target in order. */
+public final class Subscriber implements Seat.Work {
+  private static final Duration TOMBSTONE_LIFE = Duration.ofDays(7);
+  private static final Duration PURGE_INTERVAL = Duration.ofHours(1);
+
+  private final SubscribeSettings settings;
+  private final Broker broker;
+  private final String queue;
+  private final Target target;
+  private final Resources resources;
+  private final TaskStatus status;
+  private final Patience patience;
+
+  /**
+   * What a subscriber may use of the machine.
+   *
+   * @param inboxBytes the most bytes of messages to hold
+   */
+  public record Resources(long inboxBytes, Path spillDirectory) {}
+
+  public Subscriber(
+      SubscribeSettings settings,
+      Broker broker,
+      String queue,
+      Target target,
+      Resources resources,
+      TaskStatus status) {
+    this.settings = settings;
+    this.broker = broker;
+    this.queue = queue;
+    this.target = target;
+    this.resources = resources;
+    this.status = status;
+    this.patience = new Patience(status);
+  }
+
+  public Seat seat() {
+    return new Seat(broker, queue, resources.inboxBytes(), status, this);
+  }
+
+  @Override
+  public void prepare() {
+    broker.declare(broker.queues().acks());
+    broker.declare(broker.queues().parked());
+    target.prepareTakeover(queue);
+  }
+
+  @Override
+  public void serve(Inbox inbox) {
+    try (Intake intake = new Intake(inbox, settings, resources.inboxBytes());
+        Publisher publisher = new Publisher(broker, status, settings.name());
+        Background background = new Background(broker, status, settings.name());
+        Scans scans = new Scans()) {
+      Writer writer =
+          new Writer(target, queue, settings, new Parking(broker, publisher, status), status);
+      Probes probes = new Probes(target, writer, scans, resources.spillDirectory());
+      Answers answers = new Answers(settings, broker, target, writer, probes, background, patience);
+      Interval purges = new Interval(PURGE_INTERVAL);
+      while (true) {
+        Batch batch = intake.next();
+        writer.write(batch.changes());
+        writer.park(batch.unreadable());
+        Envelope barrier = batch.barrier();
+        if (barrier != null && barrier.body() instanceof Definition definition) {
+          define(barrier.table(), definition, batch.last(), writer);
+        } else if (barrier != null) {
+          answers.answer(barrier, batch.last().isRedelivered(), publisher);
+        }
+        // Last: a crash above replays the batch, which is harmless; acknowledging earlier could
+        // lose rows.
+        inbox.acknowledge(batch.last());
+        if (!batch.changes().isEmpty() && purges.isDue()) {
+          Instant now = Instant.now();
+          patience.run(
+              () -> target.purge(now.minus(TOMBSTONE_LIFE), now.minus(settings.keepDeleted())));
+        }
+      }
+    } catch (FencedException e) {
+      throw new OutageException(String.valueOf(e.getMessage()), null, e);
+    }
+  }
+
+  private void define(String table, Definition definition, Delivery delivery, Writer writer) {
+    try {
+      patience.run(() -> target.define(definition.schemaOf(table)));
+    } catch (RefusedException | InvalidRecordException e) {
+      writer.park(
+          List.of(Parked.of(delivery.body(), queue, table, null, String.valueOf(e.getMessage()))));
+    }
+  }
+}

@@ -1,14 +1,14 @@
 package dev.converge.ledger;
 
-import java.util.stream.Collectors;
-import java.time.Instant;
 import dev.converge.message.Json;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.converge.message.Plan;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The executions. */
 public final class Executions {

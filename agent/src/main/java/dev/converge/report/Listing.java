@@ -1,0 +1,102 @@
+package dev.converge.report;
+
+import dev.converge.ledger.Counts;
+import dev.converge.ledger.Discrepancy;
+import dev.converge.ledger.Execution;
+import dev.converge.ledger.Ledger;
+import dev.converge.message.Plan;
+import dev.converge.message.Scope;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The keys that a report of one execution lists. */
+record Listing(Ledger ledger, Execution execution) {
+  private static final int LIMIT_WITHOUT_PLAN = 10_000;
+
+  int limit() {
+    Plan plan = execution.plan();
+    return plan == null ? LIMIT_WITHOUT_PLAN : plan.maxDifferences();
+  }
+
+  /**
+   * Gives keys to a visitor up to the limit: the unresolved ones first, so that a flood of repaired
+   * keys cannot crowd out those that need attention.
+   *
+   * @return whether that was all of them
+   */
+  boolean visit(Consumer<History> visitor) {
+    Counts counts = execution.counts();
+    AtomicLong seen = new AtomicLong();
+    Predicate<History> list =
+        history -> {
+          boolean fits = seen.incrementAndGet() <= limit();
+          if (fits) {
+            visitor.accept(history);
+          }
+          return fits;
+        };
+    // While it runs, a key could settle between two passes and be listed by both.
+    if (counts.unresolved() == 0 || execution.state().isUnderWay()) {
+      scan(list);
+    } else {
+      scan(history -> !history.isUnresolved() || list.test(history));
+      if (seen.get() <= limit()) {
+        scan(history -> history.isUnresolved() || list.test(history));
+      }
+    }
+    return seen.get() <= limit();
+  }
+
+  /** Gives every key to a visitor, until it returns false. */
+  void scan(Predicate<History> visitor) {
+    ledger.read(
+        books -> {
+          books.discrepancies().visit(execution.id(), rows -> visitor.test(new History(rows)));
+          return true;
+        });
+  }
+
+  /** What a report says when it stops at the limit. */
+  String cutShort() {
+    return "Only the first %s keys are listed (max_differences). The counts cover them all."
+        .formatted(Words.number(limit()));
+  }
+
+  boolean showsValues() {
+    Plan plan = execution.plan();
+    return plan != null && plan.scope().has(Scope.Option.SHOW_VALUES);
+  }
+
+  /** The columns that differ, with both values if the execution asked for them. */
+  String columns(Discrepancy row) {
+    return row.evidence().columns().stream()
+        .map(
+            column ->
+                showsValues()
+                    ? "%s (source %s, target %s)"
+                        .formatted(column.name(), quoted(column.source()), quoted(column.target()))
+                    : column.name())
+        .collect(Collectors.joining(", "));
+  }
+
+  /** A key's cells under {@link Words#KEY_HEADINGS}. */
+  List<String> cells(History history) {
+    Discrepancy latest = history.latest();
+    String reason = latest.evidence().reason();
+    String detail =
+        Stream.of(columns(latest), reason == null ? "" : "parked: " + reason)
+            .filter(part -> !part.isEmpty())
+            .collect(Collectors.joining("; "));
+    return List.of(
+        history.key().toString(), latest.kind().toString(), latest.status().toString(), detail);
+  }
+
+  private static String quoted(@Nullable String value) {
+    return value == null ? "NULL" : '"' + value + '"';
+  }
+}

@@ -1,0 +1,131 @@
+package dev.converge.report;
+
+import dev.converge.ledger.Counts;
+import dev.converge.ledger.Execution;
+import dev.converge.message.Plan;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** How every report for people puts figures, times and an execution's facts. */
+final class Words {
+  static final List<String> KEY_HEADINGS = List.of("Key", "Kind", "Status", "Detail");
+  static final List<String> COUNT_NAMES =
+      List.of("compared", "missing", "changed", "extra", "reshared", "deleted", "unresolved");
+  private static final List<String> LIST_HEADINGS =
+      List.of("Id", "Started (UTC)", "Table", "Kind", "State");
+
+  /** One labelled line at the head of a report. */
+  record Fact(String label, String text) {}
+
+  private Words() {}
+
+  /** The figures that {@link #COUNT_NAMES} names. */
+  static List<Long> figures(Counts counts) {
+    return List.of(
+        counts.compared(),
+        counts.missing(),
+        counts.changed(),
+        counts.extra(),
+        counts.reshared(),
+        counts.deleted(),
+        counts.unresolved());
+  }
+
+  static List<String> listHeadings() {
+    return Stream.concat(LIST_HEADINGS.stream(), COUNT_NAMES.stream()).toList();
+  }
+
+  /** An execution's cells under {@link #listHeadings}. */
+  static List<String> cells(Execution execution) {
+    return Stream.concat(
+            Stream.of(
+                execution.id(),
+                time(execution.startedAt()),
+                execution.table(),
+                execution.kind().toString(),
+                execution.state().toString()),
+            figures(execution.counts()).stream().map(Words::number))
+        .toList();
+  }
+
+  /** What an execution covered, and when. */
+  static List<Fact> scope(Execution execution) {
+    List<Fact> facts = new ArrayList<>();
+    Plan plan = execution.plan();
+    add(facts, "Execution", execution.id());
+    add(facts, "Kind", kind(execution));
+    if (plan != null) {
+      add(facts, "Condition", plan.scope().condition());
+      add(facts, "Where", plan.scope().where());
+      add(facts, "Shares", String.join(", ", plan.shares()));
+    }
+    add(facts, "Time frame", timeFrame(execution));
+    add(facts, "Target type", execution.targetType());
+    add(facts, "Rounds", String.valueOf(execution.rounds()));
+    return facts;
+  }
+
+  /** Why it ended as it did, and what can be done next. */
+  static List<Fact> remarks(Execution execution) {
+    List<Fact> facts = new ArrayList<>();
+    add(facts, "Cause", execution.cause());
+    execution.notes().forEach(note -> add(facts, "Note", note));
+    if (execution.state() == Execution.State.HELD) {
+      add(facts, "To go ahead", "agent approve " + execution.id());
+    }
+    if (execution.counts().deleted() > 0) {
+      add(facts, "To undelete", "agent undelete " + execution.id());
+    }
+    return facts;
+  }
+
+  private static void add(List<Fact> facts, String label, @Nullable String text) {
+    if (text != null && !text.isEmpty()) {
+      facts.add(new Fact(label, text));
+    }
+  }
+
+  private static String kind(Execution execution) {
+    Plan plan = execution.plan();
+    return plan == null
+        ? "compare, by another program"
+        : "%s at depth %s, %s"
+            .formatted(
+                plan.kind(), plan.scope().depth(), plan.repair() ? "repairing" : "read only");
+  }
+
+  private static String timeFrame(Execution execution) {
+    Instant end = execution.endedAt();
+    String start = time(execution.startedAt());
+    return end == null
+        ? "since " + start + " UTC"
+        : "%s to %s UTC (%s)"
+            .formatted(start, time(end), span(Duration.between(execution.startedAt(), end)));
+  }
+
+  static String number(long number) {
+    return String.format(Locale.ROOT, "%,d", number);
+  }
+
+  static String time(Instant time) {
+    return time.truncatedTo(ChronoUnit.SECONDS).toString().replace('T', ' ').replace("Z", "");
+  }
+
+  static String span(Duration span) {
+    if (span.toMinutes() < 1) {
+      return Math.max(0, span.toMillis()) / 100 / 10.0 + "s";
+    }
+    if (span.toHours() < 1) {
+      return span.toMinutes() + "m" + span.toSecondsPart() + "s";
+    }
+    return span.toDays() < 1
+        ? span.toHours() + "h" + span.toMinutesPart() + "m"
+        : span.toDays() + "d" + span.toHoursPart() + "h";
+  }
+}

@@ -20,7 +20,6 @@ import dev.converge.table.Target;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An instance that takes records through its Table API, under their own {@code sys_id}. It counts
- * {@code sys_mod_count} itself, so reads give in its place the version that was last written.
+ * {@code sys_mod_count} itself, so reads give in its place the version last written, if any.
  */
 final class InstanceTarget implements Target {
   private static final String VERSION = TableSchema.DEFAULT_VERSION;
@@ -134,7 +133,7 @@ final class InstanceTarget implements Target {
               memory.marks(schema.table(), rows.stream().map(schema::keyOf).toList());
           for (Row row : rows) {
             String version = marks.getOrDefault(schema.keyOf(row), Mark.NONE).version();
-            sink.accept(row.updatedBy(Row.of(Collections.singletonMap(VERSION, version))));
+            sink.accept(version == null ? row : row.updatedBy(Row.of(Map.of(VERSION, version))));
           }
           rows.clear();
         };
@@ -179,7 +178,8 @@ final class InstanceTarget implements Target {
 
   @Override
   public boolean leavesOut(String table, String column) {
-    return RecordWriter.isLeftOut(column);
+    // Without the version, a compare of versions would find every stale row equal.
+    return RecordWriter.isLeftOut(column) && !column.equals(VERSION);
   }
 
   @Override

@@ -57,7 +57,7 @@ class InstanceTargetTest {
           target
               .schema("incident")
               .orElseThrow()
-              .keeping(name -> !target.leavesOut("incident", name) || name.equals("sys_mod_count"));
+              .keeping(name -> !target.leavesOut("incident", name));
 
       assertThat(target.commit(rows.stream().map(row -> change(Action.UPSERT, row)).toList()))
           .isEmpty();
@@ -77,6 +77,17 @@ class InstanceTargetTest {
     commit(upsert("a", 3, "category", "old"));
 
     assertThat(stored("a")).containsEntry("category", "new").containsEntry("sys_mod_count", "0");
+  }
+
+  @Test
+  void comparedVersionIsTheSourcesOrForAClonedRowItsOwn() {
+    records.insert("incident", Map.of("sys_id", "cloned", "sys_mod_count", "9"));
+    commit(upsert("a", 4, "category", "x"));
+
+    assertThat(target.leavesOut("incident", "sys_mod_count")).isFalse();
+    assertThat(rows(target, "incident", ""))
+        .extracting(row -> row.get("sys_mod_count"))
+        .containsExactly("4", "9");
   }
 
   @Test

@@ -1,9 +1,9 @@
 package dev.converge.database;
 
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import dev.converge.record.Type;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One database, as a task's directives and its section of {@code databases.xml} describe it.

@@ -1,0 +1,130 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.Column;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.record.Type;
+import dev.converge.status.OutageException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code converge_catalog} records about one table: the stored names of its columns, and its
+ * last schema message. Under {@link #TABLES} it records the stored names of tables.
+ *
+ * @param claims stored names, by the names that records use
+ */
+record Catalog(String scope, Map<String, String> claims, @Nullable TableSchema declared) {
+  /** The scope of table names. No message can name a table so. */
+  static final String TABLES = "converge_tables";
+
+  private static final String FORMAT = "1";
+  private static final String FORMAT_ID = OwnTable.hash("converge_format");
+  private static final String NAME = "name";
+  private static final String SCHEMA = "schema";
+
+  static Catalog read(Session session, Optional<StoredTable> catalog, String scope)
+      throws SQLException {
+    List<Row> rows = new ArrayList<>();
+    if (catalog.isPresent()) {
+      OwnTable.read(
+          session, catalog.get(), OwnTable.within(catalog.get(), OwnTable.hash(scope)), rows::add);
+    }
+    Map<String, String> claims = new HashMap<>();
+    TableSchema declared = null;
+    for (Row row : rows) {
+      String content = requireNonNull(row.get("content"));
+      if (SCHEMA.equals(row.get("kind"))) {
+        declared = decode(scope, content);
+      } else {
+        claims.put(requireNonNull(row.get(NAME)), content);
+      }
+    }
+    return new Catalog(scope, claims, declared);
+  }
+
+  /** Records the format of Converge's own tables, or checks it. */
+  static void checkFormat(Session session, StoredTable catalog) throws SQLException {
+    List<Row> rows = new ArrayList<>();
+    OwnTable.read(session, catalog, OwnTable.within(catalog, FORMAT_ID), rows::add);
+    if (rows.isEmpty()) {
+      OwnTable.insert(
+          session, catalog, List.of(OwnTable.CATALOG.row(FORMAT_ID, null, "format", null, FORMAT)));
+    } else if (!FORMAT.equals(rows.get(0).get("content"))) {
+      throw new OutageException(
+          "the converge_ tables have format "
+              + rows.get(0).get("content")
+              + ", and this version writes format "
+              + FORMAT,
+          "upgrade this agent",
+          null);
+    }
+  }
+
+  /** Makes every other schema change wait until this transaction ends. */
+  static void lock(Session session, StoredTable catalog) throws SQLException {
+    OwnTable.lock(session, catalog, Filters.key(catalog.key(), Key.of(FORMAT_ID)));
+  }
+
+  List<Row> entries(Map<String, String> newClaims) {
+    return newClaims.entrySet().stream()
+        .map(claim -> entry(NAME, claim.getKey(), claim.getValue()))
+        .toList();
+  }
+
+  /** A line for the key, one for the version, and one for each column. No name holds a tab. */
+  Row entry(TableSchema schema) {
+    StringJoiner lines = new StringJoiner("\n");
+    lines.add(String.join("\t", schema.key())).add(requireNonNullElse(schema.version(), ""));
+    for (Column column : schema.columns()) {
+      lines.add(
+          Stream.of(
+                  column.name(), column.type(), column.length(), column.precision(), column.scale())
+              .map(part -> Objects.toString(part, ""))
+              .collect(Collectors.joining("\t")));
+    }
+    return entry(SCHEMA, scope, lines.toString());
+  }
+
+  private Row entry(String kind, String name, String content) {
+    return OwnTable.CATALOG.row(
+        OwnTable.hash(scope) + OwnTable.hash(kind, name), scope, kind, name, content);
+  }
+
+  private static TableSchema decode(String table, String content) {
+    List<String> lines = content.lines().toList();
+    List<Column> columns = new ArrayList<>();
+    for (String line : lines.subList(2, lines.size())) {
+      String[] parts = line.split("\t", -1);
+      columns.add(
+          new Column(
+              parts[0],
+              Type.named(parts[1]),
+              number(parts[2]),
+              number(parts[3]),
+              number(parts[4])));
+    }
+    String version = lines.get(1);
+    return new TableSchema(
+        table, List.of(lines.get(0).split("\t", -1)), version.isEmpty() ? null : version, columns);
+  }
+
+  private static @Nullable Integer number(String text) {
+    return text.isEmpty() ? null : Integer.valueOf(text);
+  }
+}

@@ -1,0 +1,134 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Dialect;
+import dev.converge.database.dialect.Sql;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.database.dialect.Syntax;
+import dev.converge.record.Condition;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Term;
+import dev.converge.record.Type;
+import dev.converge.table.RefusedException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Renders a condition on one table as bound SQL. */
+record Conditions(Dialect dialect, StoredTable table) {
+  private static final int LISTED = 1_000;
+
+  /**
+   * A test that more can be joined to by AND.
+   *
+   * @throws RefusedException if a term cannot be tested in this table
+   */
+  Sql render(Condition condition) {
+    Sql sql = new Sql("(");
+    return sql.join(" OR ", condition.branches(), branch -> sql.add(branch(branch))).add(")");
+  }
+
+  private Sql branch(List<List<Term>> clauses) {
+    Sql sql = new Sql(clauses.isEmpty() ? "1 = 1" : "");
+    return sql.join(
+        " AND ",
+        clauses,
+        clause -> sql.add("(").join(" OR ", clause, term -> sql.add(term(term))).add(")"));
+  }
+
+  private Sql term(Term term) {
+    if (term.needsInstance()) {
+      throw new RefusedException(
+          "the condition on "
+              + term.field()
+              + " is dot-walked or runs a script, which only a ServiceNow instance can evaluate");
+    }
+    StoredColumn column = table.column(term.field());
+    String first = term.values().isEmpty() ? "" : term.values().get(0);
+    return switch (term.operator()) {
+      case EMPTY -> empty(column);
+      case NOT_EMPTY -> not(empty(column));
+      case EQUAL -> first.isEmpty() ? empty(column) : compare(column, "=", first);
+      case NOT_EQUAL -> first.isEmpty() ? not(empty(column)) : compare(column, "<>", first);
+      case LESS, AT_MOST, GREATER, AT_LEAST -> compare(column, term.operator().symbol(), first);
+      case BETWEEN ->
+          compare(column, ">=", first)
+              .add(" AND ")
+              .add(compare(column, "<=", term.values().get(1)));
+      case IN -> listed(column, term.values());
+      case NOT_IN -> not(listed(column, term.values()));
+      case LIKE -> like(column, "%", first, "%");
+      case STARTS_WITH -> like(column, "", first, "%");
+      case ENDS_WITH -> like(column, "%", first, "");
+    };
+  }
+
+  private static Sql not(Sql test) {
+    return new Sql("NOT ").add(test);
+  }
+
+  private Sql empty(StoredColumn column) {
+    String blank =
+        column.type() == Type.TEXT ? " OR " + dialect.syntax().isEmpty(column.tested()) : "";
+    return new Sql("(" + column.sql() + " IS NULL" + blank + ")");
+  }
+
+  private Sql compare(StoredColumn column, String operator, String text) {
+    return new Sql(column.tested() + " " + operator + " ").add(value(column, stored(text)));
+  }
+
+  private Sql listed(StoredColumn column, List<String> texts) {
+    List<Sql> tests = new ArrayList<>();
+    List<String> values = texts.stream().filter(text -> !text.isEmpty()).toList();
+    for (int from = 0; from < values.size(); from += LISTED) {
+      Sql list = new Sql(column.tested() + " IN (");
+      List<String> some = values.subList(from, Math.min(from + LISTED, values.size()));
+      tests.add(list.join(", ", some, text -> list.add(value(column, stored(text)))).add(")"));
+    }
+    if (values.size() < texts.size() || tests.isEmpty()) {
+      tests.add(empty(column));
+    }
+    Sql any = new Sql("(");
+    return any.join(" OR ", tests, any::add).add(")");
+  }
+
+  private Sql like(StoredColumn column, String before, String text, String after) {
+    if (column.type() != Type.TEXT) {
+      throw new RefusedException(
+          "LIKE, STARTSWITH and ENDSWITH need text, but the type of "
+              + column.name()
+              + " is "
+              + column.type());
+    }
+    Syntax syntax = dialect.syntax();
+    StringBuilder pattern = new StringBuilder(before);
+    for (int next : stored(text).toLowerCase(Locale.ROOT).codePoints().toArray()) {
+      pattern
+          .append(next == '!' || syntax.wildcards().indexOf(next) >= 0 ? "!" : "")
+          .appendCodePoint(next);
+    }
+    return new Sql(syntax.lowerCase(column.tested()) + " LIKE ")
+        .value(column.storage().boundAs("%s"), pattern + after)
+        .add(" ESCAPE '!'");
+  }
+
+  private String stored(String text) {
+    return requireNonNullElse(dialect.types().asStored(text), text);
+  }
+
+  /** A parameter of a column's type. */
+  static Sql value(StoredColumn column, String text) {
+    try {
+      String value = column.type().canonical(text);
+      if (value != null) {
+        return new Sql("").value(column.storage(), value);
+      }
+    } catch (InvalidRecordException expected) {
+      // Refused below, as an empty value is.
+    }
+    throw new RefusedException(
+        "a value compared with " + column.name() + " is not a valid " + column.type());
+  }
+}

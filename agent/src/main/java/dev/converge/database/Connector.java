@@ -1,0 +1,162 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Connecting.Purpose;
+import dev.converge.database.dialect.Dialect;
+import java.io.PrintWriter;
+import java.sql.Connection;
+import java.sql.Driver;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.logging.Logger;
+import java.util.regex.Pattern;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** Opens connections through the one driver that is needed, where DriverManager would load all. */
+final class Connector implements DataSource {
+  private static final Pattern OPTION = Pattern.compile("([^?&;=]+)=([^&;]*)");
+  private static final Duration POOL_WAIT = Duration.ofSeconds(5);
+  private static final Duration IDLE = Duration.ofMinutes(2);
+
+  private final DatabaseSettings settings;
+  private final Connecting connecting;
+  private final Purpose purpose;
+  private final String mark;
+
+  Connector(DatabaseSettings settings, Dialect dialect, Purpose purpose, String mark) {
+    this.settings = settings;
+    this.connecting = dialect.connecting();
+    this.purpose = purpose;
+    this.mark = mark;
+  }
+
+  /** A pool that starts at its first use. */
+  HikariDataSource pool(int size) {
+    HikariDataSource pool = new HikariDataSource();
+    pool.setDataSource(this);
+    pool.setPoolName(settings.type() + "-" + purpose.name().toLowerCase(Locale.ROOT));
+    pool.setMaximumPoolSize(size);
+    pool.setMinimumIdle(1);
+    pool.setIdleTimeout(IDLE.toMillis());
+    pool.setConnectionTimeout(POOL_WAIT.toMillis());
+    pool.setValidationTimeout(POOL_WAIT.toMillis() / 2);
+    pool.setAutoCommit(purpose == Purpose.GENERAL);
+    return pool;
+  }
+
+  String url() {
+    DatabaseSettings.Address address = settings.address();
+    if (address.url() != null) {
+      return connecting.secured(address.url());
+    }
+    Connecting.Defaults defaults = connecting.defaults();
+    return connecting.secured(
+        requireNonNullElse(settings.overrides().url(), defaults.url())
+            .replace("{server}", requireNonNullElse(address.server(), "localhost"))
+            .replace("{port}", requireNonNullElse(address.port(), defaults.port()).toString())
+            .replace("{database}", requireNonNullElse(address.database(), "")));
+  }
+
+  @Override
+  public Connection getConnection() throws SQLException {
+    if (purpose != Purpose.GENERAL && connecting.isAbsent(url())) {
+      throw new SQLException("the database does not exist", Failure.ABSENT);
+    }
+    Connection connection = open(url());
+    try {
+      if (purpose != Purpose.GENERAL) {
+        connecting.prepare(connection, purpose, mark);
+      }
+      return connection;
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public Connection getConnection(String user, String password) throws SQLException {
+    throw new SQLFeatureNotSupportedException();
+  }
+
+  Connection open(String url) throws SQLException {
+    DatabaseSettings.Address address = settings.address();
+    Map<String, String> given =
+        options(connecting.secured(requireNonNullElse(address.parameters(), "")));
+    Map<String, String> chosen = new HashMap<>();
+    for (Map<String, String> options : List.of(given, options(url))) {
+      options.forEach((name, value) -> chosen.put(name.toLowerCase(Locale.ROOT), value));
+    }
+    Properties properties = new Properties();
+    properties.putAll(connecting.options(purpose, chosen));
+    properties.putAll(given);
+    Optional.ofNullable(address.user()).ifPresent(user -> properties.put("user", user));
+    Optional.ofNullable(address.password()).ifPresent(word -> properties.put("password", word));
+    Connection connection = driver().connect(url, properties);
+    if (connection == null) {
+      throw new SQLException("the " + settings.type() + " driver does not accept the URL", "08001");
+    }
+    return connection;
+  }
+
+  private static Map<String, String> options(String text) {
+    Map<String, String> options = new HashMap<>();
+    OPTION
+        .matcher(text)
+        .results()
+        .forEach(each -> options.put(each.group(1).strip(), each.group(2).strip()));
+    return options;
+  }
+
+  private Driver driver() throws SQLException {
+    String name = requireNonNullElse(settings.overrides().driver(), connecting.defaults().driver());
+    try {
+      return Class.forName(name).asSubclass(Driver.class).getConstructor().newInstance();
+    } catch (ReflectiveOperationException | ClassCastException e) {
+      throw new SQLException(
+          "the driver " + name + " is missing: put its jar in extlib/", "08001", e);
+    }
+  }
+
+  @Override
+  public @Nullable PrintWriter getLogWriter() {
+    return null;
+  }
+
+  @Override
+  public void setLogWriter(PrintWriter writer) {}
+
+  @Override
+  public int getLoginTimeout() {
+    return Connecting.CONNECT_SECONDS;
+  }
+
+  @Override
+  public void setLoginTimeout(int seconds) {}
+
+  @Override
+  public Logger getParentLogger() throws SQLFeatureNotSupportedException {
+    throw new SQLFeatureNotSupportedException();
+  }
+
+  @Override
+  public <T> T unwrap(Class<T> kind) throws SQLException {
+    throw new SQLFeatureNotSupportedException();
+  }
+
+  @Override
+  public boolean isWrapperFor(Class<?> kind) {
+    return false;
+  }
+}

@@ -1,0 +1,78 @@
+package dev.converge.database;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Dialect;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Source;
+import dev.converge.table.Target;
+import java.util.List;
+import java.util.ServiceLoader;
+
+/** Opens databases. Nothing connects, and no driver is loaded, until it is needed. */
+public final class Databases {
+  private Databases() {}
+
+  public static Source source(DatabaseSettings settings) {
+    return new SqlSource(open(settings));
+  }
+
+  /** A target for one queue, or one shard of it. */
+  public static Target target(DatabaseSettings settings) {
+    return new SqlTarget(open(settings));
+  }
+
+  /**
+   * The {@code database_type} of a JDBC URL.
+   *
+   * @throws RefusedException if it is no supported database's
+   */
+  public static String typeOf(String jdbcUrl) {
+    return dialects().stream()
+        .filter(dialect -> jdbcUrl.startsWith(scheme(dialect)))
+        .findFirst()
+        .map(Dialect::type)
+        .orElseThrow(
+            () ->
+                new RefusedException(
+                    "a JDBC URL must start with one of "
+                        + dialects().stream().map(Databases::scheme).toList()));
+  }
+
+  /** A pool of ordinary connections, which is the caller's to close. */
+  public static HikariDataSource dataSource(DatabaseSettings settings) {
+    return new Connector(settings, dialect(settings.type()), Connecting.Purpose.GENERAL, "")
+        .pool(4);
+  }
+
+  /** Tries every type and operation in a scratch table, and removes it. */
+  public static List<Check> selfTest(DatabaseSettings settings) {
+    return SelfTest.run(open(settings));
+  }
+
+  static Dialect dialect(String type) {
+    return dialects().stream()
+        .filter(dialect -> dialect.type().equals(type))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new RefusedException(
+                    "database_type "
+                        + type
+                        + " is none of "
+                        + dialects().stream().map(Dialect::type).toList()));
+  }
+
+  private static Database open(DatabaseSettings settings) {
+    return new Database(settings, dialect(settings.type()));
+  }
+
+  private static List<Dialect> dialects() {
+    return ServiceLoader.load(Dialect.class).stream().map(ServiceLoader.Provider::get).toList();
+  }
+
+  private static String scheme(Dialect dialect) {
+    String url = dialect.connecting().defaults().url();
+    return url.substring(0, url.indexOf(':', "jdbc:".length()) + 1);
+  }
+}

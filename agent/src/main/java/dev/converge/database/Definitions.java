@@ -1,0 +1,66 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.Syntax;
+import dev.converge.record.Column;
+import dev.converge.record.TableSchema;
+import dev.converge.record.Type;
+import java.sql.SQLException;
+import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/** Writes the DDL for tables and columns, with the user's own types where there are any. */
+record Definitions(DatabaseSettings settings, Session session) {
+  private static final int VERSION_LENGTH = 255;
+
+  String createTable(String stored, TableSchema schema, UnaryOperator<String> storedNames)
+      throws SQLException {
+    Syntax syntax = session.syntax();
+    StringJoiner parts = new StringJoiner(", ");
+    for (Column column : schema.columns()) {
+      boolean isKey = schema.key().contains(column.name());
+      parts.add(
+          column(schema, column, storedNames.apply(column.name())) + (isKey ? " NOT NULL" : ""));
+    }
+    parts.add(
+        schema.key().stream()
+            .map(storedNames)
+            .map(syntax::quote)
+            .collect(Collectors.joining(", ", "PRIMARY KEY (", ")")));
+    return syntax.createTable(session, session.qualified(stored), parts.toString());
+  }
+
+  String column(TableSchema schema, Column column, String stored) {
+    boolean sized = !OwnTable.isOwn(schema.table());
+    String chosen = settings.overrides().types().get(column.type());
+    // A type for text in general may be one that no index takes.
+    boolean overridden =
+        chosen != null
+            && sized
+            && !(schema.key().contains(column.name()) && column.type() == Type.TEXT);
+    return session.syntax().quote(stored) + " " + (overridden ? chosen : type(schema, column));
+  }
+
+  /** The built-in type for a column. */
+  String type(TableSchema schema, Column column) {
+    boolean isKey = schema.key().contains(column.name());
+    Integer length = column.length();
+    Integer most = settings.layout().columnMaxSize();
+    if (column.name().equals(schema.version())) {
+      // Versions are compared in SQL, which not every database can do with its longest texts.
+      length = requireNonNullElse(length, VERSION_LENGTH);
+    } else if (!isKey
+        && length != null
+        && most != null
+        && length > most
+        && !OwnTable.isOwn(schema.table())) {
+      length = null;
+    }
+    Column sized =
+        new Column(column.name(), column.type(), length, column.precision(), column.scale());
+    return session.dialect().types().declare(sized, isKey ? schema.key().size() : 0);
+  }
+}

@@ -1,0 +1,256 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.Column;
+import dev.converge.record.TableSchema;
+import dev.converge.status.OutageException;
+import dev.converge.table.RefusedException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/**
+ * Creates and widens tables, Converge's own included, and remembers how they look. The thread that
+ * writes owns it. Changes take turns across processes, each planned from a look taken in its turn.
+ */
+final class Evolution {
+  private static final int ATTEMPTS = 4;
+
+  private final Database database;
+  private final DatabaseSettings settings;
+  private final Map<String, StoredTable> known = new HashMap<>();
+  private Map<OwnTable, StoredTable> own = Map.of();
+
+  Evolution(Database database) {
+    this.database = database;
+    this.settings = database.settings();
+  }
+
+  void forget() {
+    known.clear();
+    own = Map.of();
+  }
+
+  Optional<StoredTable> recall(String name) {
+    return Optional.ofNullable(known.get(name));
+  }
+
+  Optional<StoredTable> describe(String name) {
+    Optional<StoredTable> table = database.write(session -> survey(session).table(name));
+    table.ifPresentOrElse(found -> known.put(name, found), () -> known.remove(name));
+    return table;
+  }
+
+  /** The schema that a table which does not exist would be created with. */
+  TableSchema foresee(TableSchema fields) {
+    return database.write(
+        session ->
+            Plan.inferred(
+                fields, Optional.empty(), survey(session).catalog(fields.table()).declared()));
+  }
+
+  /**
+   * Converge's own tables, created if need be.
+   *
+   * @param coming the tables about to be needed, for a DBA who has to run the statements
+   */
+  Map<OwnTable, StoredTable> own(Supplier<List<TableSchema>> coming, boolean declares) {
+    for (int attempt = 1; own.isEmpty(); attempt++) {
+      List<String> statements = new ArrayList<>();
+      try {
+        own = database.write(session -> findOwn(session, statements));
+        if (own.isEmpty()) {
+          requireDdl();
+          database.write(session -> run(session, statements));
+        }
+      } catch (Failure failure) {
+        if (failure.fault() == Fault.NO_DATABASE
+            && settings.layout().createsDatabase()
+            && attempt == 1) {
+          database.create();
+        } else if (failure.fault() == Fault.DENIED && !statements.isEmpty()) {
+          coming.get().forEach(table -> statements.addAll(preview(table, declares)));
+          throw toRun(failure, statements);
+        } else if (!isRace(failure) || attempt > ATTEMPTS * OwnTable.values().length) {
+          throw failure;
+        }
+      }
+    }
+    return own;
+  }
+
+  private Map<OwnTable, StoredTable> findOwn(Session session, List<String> statements)
+      throws SQLException {
+    Survey survey = new Survey(database, session, false);
+    Map<OwnTable, StoredTable> found = new EnumMap<>(OwnTable.class);
+    for (OwnTable table : OwnTable.values()) {
+      survey.own(table).ifPresent(stored -> found.put(table, stored));
+      if (!found.containsKey(table)) {
+        statements.add(
+            new Definitions(settings, session)
+                .createTable(table.schema().table(), table.schema(), name -> name));
+      }
+    }
+    if (statements.isEmpty()) {
+      Catalog.checkFormat(session, requireNonNull(found.get(OwnTable.CATALOG)));
+      return found;
+    }
+    if (session.syntax().createsSchemas()
+        && settings.layout().createsDatabase()
+        && !hasSchema(session)) {
+      statements.add(0, "CREATE SCHEMA " + session.syntax().quote(session.schema()));
+    }
+    return Map.of();
+  }
+
+  private static boolean hasSchema(Session session) throws SQLException {
+    Set<String> schemas = new HashSet<>();
+    Session.each(
+        session.connection().getMetaData().getSchemas(), row -> schemas.add(row.getString(1)));
+    return schemas.contains(session.schema());
+  }
+
+  private List<String> preview(TableSchema table, boolean declares) {
+    try {
+      return database.write(
+          session ->
+              Plan.of(
+                      new Definitions(settings, session),
+                      Survey.forReading(database, session),
+                      table,
+                      declares)
+                  .statements());
+    } catch (RefusedException | Failure e) {
+      return List.of();
+    }
+  }
+
+  /**
+   * Makes the table exist with these columns.
+   *
+   * @throws RefusedException if it cannot
+   */
+  StoredTable provide(TableSchema wanted, boolean declares) {
+    for (int attempt = 1; ; attempt++) {
+      List<String> statements = new ArrayList<>();
+      try {
+        inTurn(
+            session -> {
+              Plan plan =
+                  Plan.of(new Definitions(settings, session), survey(session), wanted, declares);
+              OwnTable.put(session, catalog(), plan.entries());
+              statements.addAll(plan.statements());
+              return settings.layout().changesTables() && run(session, statements);
+            });
+        if (!statements.isEmpty()) {
+          requireDdl();
+        }
+        return describe(wanted.table())
+            .orElseThrow(() -> new Failure(Fault.SCHEMA, "it is not there once created"));
+      } catch (Failure failure) {
+        if (statements.isEmpty() || failure.fault() == Fault.OUTAGE) {
+          throw failure;
+        } else if (failure.fault() == Fault.DENIED) {
+          throw toRun(failure, statements);
+        } else if (failure.fault() == Fault.DEADLOCK && attempt == ATTEMPTS) {
+          throw failure;
+        } else if (!isRace(failure) || attempt == ATTEMPTS) {
+          throw new RefusedException(
+              "table " + wanted.table() + " cannot be given these columns: " + failure.cause());
+        }
+      }
+    }
+  }
+
+  /** Widens a column to hold what {@code wanted} does, and otherwise says why not. */
+  Optional<String> widen(String name, Column wanted) {
+    List<String> statements = new ArrayList<>();
+    try {
+      inTurn(
+          session -> {
+            StoredTable table =
+                survey(session)
+                    .table(name)
+                    .orElseThrow(() -> new Failure(Fault.SCHEMA, name + " was dropped"));
+            StoredColumn column = table.column(wanted.name());
+            Optional<Column> wider =
+                Widths.wider(column, wanted, session.syntax().bounds().digits());
+            if (wider.isPresent()) {
+              String type = new Definitions(settings, session).type(table.schema(), wider.get());
+              statements.addAll(session.syntax().widen(session, table, column, type));
+            }
+            if (!statements.isEmpty()) {
+              requireDdl();
+            }
+            return run(session, statements);
+          });
+      return Optional.empty();
+    } catch (Failure failure) {
+      if (statements.isEmpty()
+          || failure.fault() == Fault.OUTAGE
+          || failure.fault() == Fault.DEADLOCK) {
+        throw failure;
+      }
+      String why =
+          failure.fault() == Fault.RECORD || failure.fault() == Fault.DUPLICATE
+              ? "a limit of the database"
+              : failure.cause();
+      return Optional.of("it cannot be widened (" + why + ") by: " + String.join("; ", statements));
+    }
+  }
+
+  /** DDL commits on most databases, so the lock is held in a transaction of its own. */
+  private void inTurn(Database.Work<Boolean> work) {
+    if (database.dialect().connecting().hasOneWriter()) {
+      database.alter(work);
+      return;
+    }
+    database.alter(
+        session -> {
+          Catalog.lock(session, catalog());
+          return database.alter(work);
+        });
+  }
+
+  private static boolean run(Session session, List<String> statements) throws SQLException {
+    for (String statement : statements) {
+      session.execute(statement);
+    }
+    return true;
+  }
+
+  private void requireDdl() {
+    if (!settings.layout().changesTables()) {
+      throw new Failure(Fault.DENIED, "the settings let the agent change no table");
+    }
+  }
+
+  private OutageException toRun(Failure failure, List<String> statements) {
+    return new OutageException(
+        failure.outage(settings).reason(), "run: " + String.join("; ", statements) + ";", null);
+  }
+
+  private static boolean isRace(Failure failure) {
+    return Set.of(Fault.SCHEMA, Fault.DUPLICATE, Fault.DEADLOCK).contains(failure.fault());
+  }
+
+  private Survey survey(Session session) throws SQLException {
+    return new Survey(database, session, true);
+  }
+
+  private StoredTable catalog() {
+    return requireNonNull(own.get(OwnTable.CATALOG));
+  }
+}

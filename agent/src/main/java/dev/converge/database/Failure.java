@@ -1,0 +1,141 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Description;
+import dev.converge.database.dialect.Dialect;
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.status.OutageException;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A classified error from a database. It never leaves this package, as it may quote values. */
+final class Failure extends RuntimeException {
+  /** The standard SQLSTATE for a database that does not exist. */
+  static final String ABSENT = "3D000";
+
+  private static final long serialVersionUID = 1;
+  private static final Pattern CONSTRAINT =
+      Pattern.compile("(?i)constraint (?:failed: |[\"`'(])([\\w.$]+)");
+  private static final Pattern URL = Pattern.compile("jdbc:\\S+");
+
+  private final Fault fault;
+  private final SQLException error;
+
+  Failure(Fault fault, String cause) {
+    this(fault, new SQLException(cause));
+  }
+
+  private Failure(Fault fault, SQLException error) {
+    super(fault.name(), null, false, false);
+    this.fault = fault;
+    this.error = error;
+  }
+
+  static Failure of(Dialect dialect, SQLException thrown) {
+    SQLException error = thrown;
+    boolean wraps =
+        thrown instanceof BatchUpdateException || thrown instanceof SQLTransientConnectionException;
+    if (wraps && thrown.getCause() instanceof SQLException cause) {
+      error = cause;
+    } else if (wraps && thrown.getNextException() != null) {
+      error = thrown.getNextException();
+    }
+    return new Failure(
+        ABSENT.equals(error.getSQLState()) ? Fault.NO_DATABASE : dialect.classify(error), error);
+  }
+
+  /** This failure, met while connecting, when no record or table can be the cause. */
+  Failure connecting() {
+    return fault == Fault.NO_DATABASE ? this : new Failure(Fault.OUTAGE, error);
+  }
+
+  Fault fault() {
+    return fault;
+  }
+
+  /** The database's own words. Only for a fault that is no record's, whose words hold no value. */
+  String cause() {
+    String line = message().lines().findFirst().orElse("").replaceFirst("^(ERROR|FATAL): ", "");
+    return URL.matcher(line.replaceFirst(" near '.*", "")).replaceAll("the URL");
+  }
+
+  OutageException outage(DatabaseSettings settings) {
+    String hint =
+        switch (fault) {
+          case DENIED ->
+              "grant that to " + requireNonNullElse(settings.address().user(), "the account");
+          case NO_DATABASE -> "create the database, or correct its name";
+          case SCHEMA -> "check the table's definition and its triggers";
+          default ->
+              "check that the database is reachable, takes this login, is writable, has space, and holds no long lock";
+        };
+    return new OutageException(
+        settings.type() + " " + settings.address() + ": " + cause(), hint, null);
+  }
+
+  /** Why a record was refused, in words that name columns and constraints but quote no value. */
+  String reason(StoredTable table) {
+    String state = requireNonNullElse(error.getSQLState(), "");
+    String what;
+    if (fault == Fault.MOVED) {
+      return "table " + table.name() + " did not take the write: a trigger or a policy skips it";
+    } else if (fault == Fault.DUPLICATE) {
+      what = "another row has the same value in a unique index";
+    } else if (state.startsWith("22")) {
+      what = "a value does not suit its column";
+    } else if (state.startsWith("23")) {
+      what = "it breaks a constraint";
+    } else {
+      what = "it breaks a constraint, a trigger's rule, or a limit on the size of a row or key";
+    }
+    Set<String> names = namesIn(table);
+    return "table %s refused the record: %s%s (%s)"
+        .formatted(
+            table.name(),
+            what,
+            names.isEmpty() ? "" : "; see " + String.join(", ", names),
+            state.isEmpty() || error.getErrorCode() != 0
+                ? "error " + error.getErrorCode()
+                : "SQLSTATE " + state);
+  }
+
+  private Set<String> namesIn(StoredTable table) {
+    Set<String> words = new HashSet<>(Arrays.asList(message().split("[^\\w$]+", -1)));
+    Set<String> names = new LinkedHashSet<>();
+    Matcher constraint = CONSTRAINT.matcher(message());
+    // The other errors are those whose words may hold a value, or a trigger's own text.
+    if (fault == Fault.RECORD
+        && message().matches("(?is).*(check|foreign key) constraint.*")
+        && constraint.find()) {
+      names.add(constraint.group(1));
+    }
+    table.description().uniques().stream()
+        .map(Description.Unique::name)
+        .filter(words::contains)
+        .forEach(names::add);
+    for (StoredColumn column : table.columns().values()) {
+      Description.Field field = column.field();
+      boolean parsed = !column.tested().equals(column.sql()) && words.contains(field.type());
+      if (parsed
+          || message().matches("(?s).*[\"`'.]" + Pattern.quote(field.name()) + "[\"`'),].*")) {
+        names.add("column " + column.name());
+      }
+    }
+    return names;
+  }
+
+  private String message() {
+    String message = requireNonNullElse(error.getMessage(), error.getClass().getSimpleName());
+    return message.substring(0, Math.min(message.length(), 1_000));
+  }
+}

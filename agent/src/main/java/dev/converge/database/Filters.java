@@ -1,0 +1,87 @@
+package dev.converge.database;
+
+import dev.converge.database.dialect.Sql;
+import dev.converge.database.dialect.Storage;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.Syntax;
+import dev.converge.record.Key;
+import dev.converge.table.Range;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/** Tests of keys and ranges, as bound SQL. */
+final class Filters {
+  // Within Oracle's longest list, SQL Server's parameters and SQLite's depth of expression.
+  private static final int LISTED = 1_000;
+  private static final int COMPOSITE_VALUES = 400;
+
+  private Filters() {}
+
+  static Sql all() {
+    return new Sql("1 = 1");
+  }
+
+  /** Tests that together match these keys, each short enough for one statement. */
+  static List<Sql> keys(List<StoredColumn> columns, List<Key> keys) {
+    int size = columns.size() == 1 ? LISTED : Math.max(1, COMPOSITE_VALUES / columns.size());
+    List<Sql> tests = new ArrayList<>();
+    for (int from = 0; from < keys.size(); from += size) {
+      List<Key> some = keys.subList(from, Math.min(from + size, keys.size()));
+      Sql test = new Sql("");
+      if (columns.size() == 1) {
+        Storage storage = columns.get(0).storage();
+        test.add(columns.get(0).sql() + " IN (")
+            .join(", ", some, key -> test.value(storage, key.parts().get(0)));
+      } else {
+        test.add("(").join(" OR ", some, key -> test.add(key(columns, key)));
+      }
+      tests.add(test.add(")"));
+    }
+    return tests;
+  }
+
+  static Sql key(List<StoredColumn> columns, Key key) {
+    Sql test = new Sql("(");
+    for (int i = 0; i < columns.size(); i++) {
+      test.add(i == 0 ? "" : " AND ").add(columns.get(i).sql() + " = ");
+      test.value(columns.get(i).storage(), key.parts().get(i));
+    }
+    return test.add(")");
+  }
+
+  /** Narrows a test to a range of the order that these columns give. */
+  static Sql within(Sql test, Syntax syntax, List<StoredColumn> order, Range range) {
+    if (range.after() != null) {
+      test.add(" AND ").add(beyond(syntax, order, range.after(), ">", ">"));
+    }
+    if (range.through() != null) {
+      test.add(" AND ").add(beyond(syntax, order, range.through(), "<", "<="));
+    }
+    return test;
+  }
+
+  /** A bound may give only the first columns of the order. */
+  private static Sql beyond(
+      Syntax syntax, List<StoredColumn> order, Key bound, String strictly, String lastly) {
+    List<StoredColumn> columns = order.subList(0, Math.min(order.size(), bound.parts().size()));
+    int last = columns.size() - 1;
+    Sql test = new Sql("");
+    IntFunction<Sql> value = i -> Conditions.value(columns.get(i), bound.parts().get(i));
+    if (syntax.comparesRows()) {
+      test.add("(" + StoredColumn.list(columns, StoredColumn::ordered) + ") " + lastly + " (");
+      return test.join(
+              ", ", IntStream.rangeClosed(0, last).boxed().toList(), i -> test.add(value.apply(i)))
+          .add(")");
+    }
+    for (int i = 0; i < last; i++) {
+      String column = columns.get(i).ordered();
+      test.add(column + " " + strictly + "= ").add(value.apply(i));
+      test.add(" AND (" + column + " " + strictly + " ").add(value.apply(i)).add(" OR ");
+    }
+    return test.add(columns.get(last).ordered() + " " + lastly + " ")
+        .add(value.apply(last))
+        .add(")".repeat(last));
+  }
+}

@@ -1,0 +1,83 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.table.Rejection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits its share of a batch on one connection: in one transaction if it can, and otherwise in
+ * halves, in queue order, until the records at fault stand alone.
+ *
+ * @param tables the batch's tables, parents first
+ */
+record Lane(
+    Database database,
+    Map<String, StoredTable> tables,
+    Map<OwnTable, StoredTable> own,
+    @Nullable Fence fence,
+    int number) {
+  private static final int ATTEMPTS = 5;
+
+  List<Rejection> commit(List<Admitted> changes) {
+    List<Rejection> rejections = new ArrayList<>();
+    commit(changes, rejections, 1);
+    return rejections;
+  }
+
+  private void commit(List<Admitted> changes, List<Rejection> rejections, int attempt) {
+    try {
+      database.write(session -> write(session, changes));
+    } catch (Failure failure) {
+      Fault fault = failure.fault();
+      if (!Set.of(Fault.RECORD, Fault.DUPLICATE, Fault.MOVED, Fault.DEADLOCK).contains(fault)) {
+        throw failure;
+      }
+      if (changes.size() > 1) {
+        commit(changes.subList(0, changes.size() / 2), rejections, 1);
+        commit(changes.subList(changes.size() / 2, changes.size()), rejections, 1);
+      } else if (fault != Fault.RECORD && attempt < (fault == Fault.DUPLICATE ? 2 : ATTEMPTS)) {
+        commit(changes, rejections, attempt + 1);
+      } else if (fault == Fault.DEADLOCK) {
+        throw failure;
+      } else {
+        Admitted change = changes.get(0);
+        rejections.add(
+            new Rejection(
+                change.original(), failure.reason(requireNonNull(tables.get(change.table())))));
+      }
+    }
+  }
+
+  private boolean write(Session session, List<Admitted> changes) throws SQLException {
+    Map<String, List<Admitted>> byTable =
+        changes.stream().collect(Collectors.groupingBy(Admitted::table));
+    List<TableWrite> writes = new ArrayList<>();
+    for (StoredTable table : tables.values()) {
+      List<Admitted> its = byTable.get(table.name());
+      if (its != null) {
+        writes.add(new TableWrite(session, table, own, its));
+      }
+    }
+    for (int i = writes.size() - 1; i >= 0; i--) {
+      writes.get(i).delete();
+    }
+    for (TableWrite write : writes) {
+      write.upsert();
+    }
+    // Last, so that a takeover waits only for commits that are already under way.
+    if (fence != null) {
+      fence.hold(session, requireNonNull(own.get(OwnTable.EPOCHS)), number);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,121 @@
+package dev.converge.database;
+
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.database.dialect.Syntax;
+import dev.converge.record.Column;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.RefusedException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What it takes to make a table hold some columns.
+ *
+ * @param entries rows for the catalogue
+ */
+record Plan(List<Row> entries, List<String> statements) {
+  /**
+   * Plans a table, or the columns that it lacks.
+   *
+   * @param declares whether a schema message gave {@code wanted}, rather than a record's fields
+   * @throws RefusedException if no table can be made so
+   */
+  static Plan of(Definitions definitions, Survey survey, TableSchema wanted, boolean declares)
+      throws SQLException {
+    String name = wanted.table();
+    Optional<StoredTable> existing = survey.table(name);
+    Catalog catalog = survey.catalog(name);
+    TableSchema schema = declares ? wanted : inferred(wanted, existing, catalog.declared());
+    Names columns =
+        survey.columnNames(
+            catalog, existing.map(table -> table.description().fields()).orElse(List.of()));
+
+    List<Row> entries =
+        new ArrayList<>(survey.tableClaims().entries(survey.tableNames().claim(List.of(name))));
+    entries.addAll(catalog.entries(columns.claim(schema.fields().names())));
+    if (declares && !schema.equals(catalog.declared())) {
+      entries.add(catalog.entry(schema));
+    }
+    List<Column> added =
+        schema.columns().stream()
+            .filter(column -> !columns.exists(columns.stored(column.name())))
+            .toList();
+    Syntax syntax = definitions.session().syntax();
+    int total = added.size() + existing.map(table -> table.columns().size()).orElse(0);
+    if (total > syntax.bounds().columns()) {
+      throw new RefusedException(
+          "table "
+              + name
+              + " would have "
+              + total
+              + " columns, and the database allows "
+              + syntax.bounds().columns());
+    }
+    if (existing.isEmpty()) {
+      if (schema.key().isEmpty()) {
+        throw new RefusedException("table " + name + " cannot be created without a key");
+      }
+      return new Plan(
+          entries,
+          List.of(
+              definitions.createTable(survey.tableNames().stored(name), schema, columns::stored)));
+    }
+    requireKey(
+        existing.get(), declares ? schema.key().stream().map(columns::stored).toList() : List.of());
+    List<String> additions =
+        added.stream()
+            .map(column -> definitions.column(schema, column, columns.stored(column.name())))
+            .toList();
+    return new Plan(
+        entries, added.isEmpty() ? List.of() : syntax.addColumns(existing.get().sql(), additions));
+  }
+
+  /** What a record's fields call for. A table or column that was dropped comes back as declared. */
+  static TableSchema inferred(
+      TableSchema fields, Optional<StoredTable> existing, @Nullable TableSchema declared) {
+    TableSchema known = existing.map(StoredTable::schema).orElse(declared);
+    if (known == null) {
+      return TableSchema.undeclared(fields.table(), fields.fields());
+    }
+    Map<String, Column> columns = new LinkedHashMap<>();
+    if (existing.isEmpty()) {
+      known.columns().forEach(column -> columns.put(column.name(), column));
+    }
+    for (Column column : fields.columns()) {
+      columns.put(
+          column.name(), declared == null ? column : declared.column(column.name()).orElse(column));
+    }
+    return existing.isPresent()
+        ? new TableSchema(fields.table(), List.of(), null, List.copyOf(columns.values()))
+        : new TableSchema(
+            fields.table(), known.key(), known.version(), List.copyOf(columns.values()));
+  }
+
+  /** Refuses a table that rows cannot be written to by this key, or by its own if none is given. */
+  static void requireKey(StoredTable table, List<String> storedKey) {
+    if (table.view()) {
+      throw new RefusedException(table.name() + " is a view, and only tables can be written");
+    }
+    boolean enforced =
+        table.description().uniques().stream()
+            .anyMatch(unique -> Set.copyOf(unique.columns()).equals(Set.copyOf(storedKey)));
+    if (storedKey.isEmpty() ? table.schema().key().isEmpty() : !enforced) {
+      throw new RefusedException(
+          table.schema().key().isEmpty()
+              ? "table " + table.name() + " has no primary key or unique index to write its rows by"
+              : "table "
+                  + table.name()
+                  + " has the key "
+                  + table.schema().key()
+                  + ", and no unique index on "
+                  + storedKey);
+    }
+  }
+}

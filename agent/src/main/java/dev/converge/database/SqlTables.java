@@ -1,0 +1,276 @@
+package dev.converge.database;
+
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.Sql;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.Fields;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.Coverage;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Selection;
+import dev.converge.table.Tables;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The reads that a database answers as a source and as a target. */
+abstract class SqlTables implements Tables {
+  private static final int ROWS_PER_RANGE = 50_000;
+
+  /** A read of one table. */
+  interface Read<T extends @Nullable Object> {
+    T run(Session session, StoredTable table, Sql where) throws SQLException;
+  }
+
+  final Database database;
+  private final Map<String, StoredTable> known = new ConcurrentHashMap<>();
+
+  SqlTables(Database database) {
+    this.database = database;
+  }
+
+  /** Whether a database that does not exist counts as one with no tables. */
+  abstract boolean mayBeAbsent();
+
+  /** What stands in the way of using a table, or of its absence. */
+  abstract List<String> problems(String name, Optional<StoredTable> table);
+
+  @Override
+  public String kind() {
+    return database.dialect().type();
+  }
+
+  @Override
+  public String connect() {
+    String product =
+        ask(database.dialect().inspector()::product, "a database that the first write creates");
+    return product + " at " + database.settings().address();
+  }
+
+  @Override
+  public List<String> problems(List<String> tables) {
+    List<String> problems = new ArrayList<>();
+    for (String table : tables) {
+      try {
+        problems.addAll(problems(table, describe(table)));
+      } catch (RefusedException e) {
+        problems.add(e.reason());
+      }
+    }
+    return problems;
+  }
+
+  @Override
+  public Optional<TableSchema> schema(String table) {
+    return describe(table).map(StoredTable::schema);
+  }
+
+  @Override
+  public long count(Selection selection) {
+    return read(
+        selection, Database.LENGTHY, (session, table, where) -> session.count(table.sql(), where));
+  }
+
+  @Override
+  public List<Range> split(Selection selection, int parts) {
+    return split(selection, parts, ROWS_PER_RANGE);
+  }
+
+  final List<Range> split(Selection selection, int parts, int leastRows) {
+    List<String> key = selection.schema().key();
+    if (parts <= 1 || key.isEmpty()) {
+      return List.of(Range.ALL);
+    }
+    return read(
+        selection,
+        Database.LENGTHY,
+        (session, table, where) -> {
+          List<StoredColumn> order = table.columns(key);
+          // A row with NULL in its key would be in no range.
+          boolean splits =
+              key.equals(table.schema().key())
+                  && order.stream().noneMatch(column -> column.field().nullable());
+          long rows = splits ? session.count(table.sql(), where) : 0;
+          long ranges = Math.min(parts, rows / leastRows);
+          Query keys = new Query(session, table, Fields.of(key));
+          List<Key> bounds = new ArrayList<>();
+          for (int i = 1; i < ranges && bounds.size() == i - 1; i++) {
+            Range rest = new Range(bounds.isEmpty() ? null : bounds.get(bounds.size() - 1), null);
+            keys.window(
+                Filters.within(new Sql("").add(where), session.syntax(), order, rest),
+                StoredColumn.list(order, StoredColumn::ordered),
+                rows / ranges - 1,
+                1,
+                row -> bounds.add(Query.keyOf(row, key)));
+          }
+          return Range.between(bounds);
+        });
+  }
+
+  @Override
+  public Coverage scan(Selection selection, Range range, Consumer<Row> sink) {
+    return read(
+        selection,
+        Database.LENGTHY,
+        (session, table, where) -> {
+          Sql within =
+              Filters.within(
+                  where, session.syntax(), table.columns(selection.schema().key()), range);
+          new Query(session, table, selection.schema().fields()).scan(within, sink);
+          return coverage(table);
+        });
+  }
+
+  @Override
+  public Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink) {
+    if (selection.schema().key().isEmpty()) {
+      throw new RefusedException("table " + selection.table() + " has no key to look rows up by");
+    }
+    return read(
+        selection,
+        Database.LENGTHY.dividedBy(10),
+        (session, table, where) -> {
+          lookUp(
+              session,
+              new Query(session, table, selection.schema().fields()),
+              selection,
+              where,
+              List.copyOf(keys),
+              sink);
+          return coverage(table);
+        });
+  }
+
+  /** Only the database can tell that a key is no value of a type such as an enum, by failing. */
+  private void lookUp(
+      Session session,
+      Query query,
+      Selection selection,
+      Sql where,
+      List<Key> keys,
+      Consumer<Row> sink)
+      throws SQLException {
+    Set<Key> given = new HashSet<>();
+    try {
+      query.lookUp(
+          selection.schema().key(),
+          keys,
+          where,
+          (key, row) -> {
+            given.add(key);
+            sink.accept(row);
+          });
+    } catch (SQLException e) {
+      if (session.dialect().classify(e) != Fault.RECORD) {
+        throw e;
+      }
+      session.connection().rollback();
+      List<Key> rest = keys.stream().distinct().filter(key -> !given.contains(key)).toList();
+      if (rest.size() > 1) {
+        lookUp(session, query, selection, where, rest.subList(0, rest.size() / 2), sink);
+        lookUp(session, query, selection, where, rest.subList(rest.size() / 2, rest.size()), sink);
+      } else if (!query.cannotParse(selection.schema().key(), rest)) {
+        throw e;
+      }
+    }
+  }
+
+  static Coverage coverage(StoredTable table) {
+    return new Coverage(table.description().doubt());
+  }
+
+  /** The table as it is now. */
+  final Optional<StoredTable> describe(String name) {
+    return ask(session -> describe(session, name), Optional.empty());
+  }
+
+  /** The table as it was last seen, or else as it is now. */
+  final Optional<StoredTable> recall(String name) {
+    return Optional.ofNullable(known.get(name)).or(() -> describe(name));
+  }
+
+  private Optional<StoredTable> describe(Session session, String name) throws SQLException {
+    Survey survey = Survey.forReading(database, session);
+    Optional<StoredTable> table = survey.table(name);
+    if (table.isPresent()) {
+      known.put(name, table.get());
+      return table;
+    }
+    known.remove(name);
+    try {
+      // Some databases list no table that the account may not read; only a query tells.
+      Survey.outline(session, session.qualified(survey.tableNames().stored(name)));
+    } catch (SQLException e) {
+      if (session.dialect().classify(e) == Fault.DENIED) {
+        throw e;
+      }
+    }
+    return table;
+  }
+
+  final <T extends @Nullable Object> T read(Selection selection, Duration silence, Read<T> read) {
+    try {
+      return database.read(
+          silence,
+          session -> {
+            StoredTable table = current(session, selection.table());
+            return read.run(
+                session, table, new Conditions(session.dialect(), table).render(selection.where()));
+          });
+    } catch (Failure failure) {
+      known.remove(selection.table());
+      throw forReader(failure);
+    }
+  }
+
+  private StoredTable current(Session session, String name) throws SQLException {
+    StoredTable table = known.get(name);
+    if (table != null && Survey.outline(session, table.sql()).equals(table.outline())) {
+      return table;
+    }
+    return describe(session, name)
+        .orElseThrow(() -> new RefusedException("table " + name + " does not exist"));
+  }
+
+  /** Runs a short read, whose answer is {@code ifAbsent} for a database that is yet to be made. */
+  final <T> T ask(Database.Work<T> work, T ifAbsent) {
+    try {
+      return database.read(Database.BRIEF, work);
+    } catch (Failure failure) {
+      if (failure.fault() == Fault.NO_DATABASE && mayBeAbsent()) {
+        return ifAbsent;
+      }
+      throw forReader(failure);
+    }
+  }
+
+  private RuntimeException forReader(Failure failure) {
+    return switch (failure.fault()) {
+      case DENIED, SCHEMA, NO_DATABASE ->
+          new RefusedException(failure.outage(database.settings()).reason());
+      case RECORD ->
+          new RefusedException(
+              "the database cannot compare a value in the condition with its column, or compute a row");
+      default -> failure.outage(database.settings());
+    };
+  }
+
+  @Override
+  public void close() {
+    database.close();
+  }
+}

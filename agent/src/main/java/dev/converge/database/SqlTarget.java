@@ -1,0 +1,189 @@
+package dev.converge.database;
+
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.Change;
+import dev.converge.table.Rejection;
+import dev.converge.table.Target;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A database that one queue's records go to. It creates nothing until something is written. */
+final class SqlTarget extends SqlTables implements Target {
+  private final Writer writer;
+
+  SqlTarget(Database database) {
+    super(database);
+    writer = new Writer(database);
+  }
+
+  @Override
+  boolean mayBeAbsent() {
+    return database.settings().layout().createsDatabase();
+  }
+
+  @Override
+  public List<String> problems(List<String> tables) {
+    boolean changesTables = database.settings().layout().changesTables();
+    List<String> problems =
+        new ArrayList<>(
+            ask(
+                session -> session.dialect().inspector().writingProblems(session, changesTables),
+                List.of()));
+    problems.addAll(super.problems(tables));
+    return problems;
+  }
+
+  @Override
+  List<String> problems(String name, Optional<StoredTable> found) {
+    if (found.isEmpty()) {
+      return database.settings().layout().changesTables()
+          ? List.of()
+          : List.of(
+              "table " + name + " does not exist, and the settings let the agent create none");
+    }
+    StoredTable table = found.get();
+    if (table.view() || table.schema().key().isEmpty()) {
+      Plan.requireKey(table, List.of());
+    }
+    if (!database.dialect().syntax().explains()) {
+      return List.of();
+    }
+    String column =
+        table.columns().values().stream()
+            .filter(each -> !table.generates(each.name()))
+            .reduce((first, last) -> last)
+            .orElseThrow()
+            .sql();
+    Map<String, String> statements = new LinkedHashMap<>();
+    statements.put("INSERT", "INSERT INTO %1$s (%2$s) VALUES (DEFAULT)");
+    statements.put("UPDATE", "UPDATE %1$s SET %2$s = DEFAULT WHERE 1 = 0");
+    statements.put("DELETE", "DELETE FROM %1$s WHERE 1 = 0");
+    return statements.entrySet().stream()
+        .filter(each -> isDenied("EXPLAIN " + each.getValue().formatted(table.sql(), column)))
+        .map(each -> "the account needs " + each.getKey() + " on table " + name)
+        .toList();
+  }
+
+  private boolean isDenied(String statement) {
+    try {
+      database.read(Database.BRIEF, session -> session.execute(statement));
+      return false;
+    } catch (Failure failure) {
+      return failure.fault() == Fault.DENIED;
+    }
+  }
+
+  @Override
+  public void prepareTakeover(String queue) {
+    List<Row> epochs = List.of();
+    try {
+      epochs =
+          database.read(
+              Database.BRIEF,
+              session -> {
+                Optional<StoredTable> table =
+                    new Survey(database, session, false).own(OwnTable.EPOCHS);
+                return table.isEmpty() ? List.of() : Fence.read(session, table.get(), queue);
+              });
+    } catch (Failure failure) {
+      // An account that may only read can still answer compares; its writes fail by themselves.
+      if (failure.fault() != Fault.DENIED && failure.fault() != Fault.NO_DATABASE) {
+        throw failure.outage(database.settings());
+      }
+    }
+    writer.fenceBy(new Fence(database, queue, epochs));
+  }
+
+  @Override
+  public void define(TableSchema schema) {
+    writer.define(schema);
+  }
+
+  @Override
+  public List<Rejection> commit(List<Change> changes) {
+    return writer.commit(changes);
+  }
+
+  @Override
+  public void copies(String table, String execution, Consumer<Row> sink) {
+    ask(
+        session -> {
+          Optional<StoredTable> copies = new Survey(database, session, false).own(OwnTable.COPIES);
+          if (copies.isPresent()) {
+            Remains.readCopies(session, copies.get(), table, execution, sink);
+          }
+          return true;
+        },
+        true);
+  }
+
+  @Override
+  public void purge(Instant tombstonesBefore, Instant copiesBefore) {
+    if (ask(
+        session ->
+            session.dialect().inspector().tables(session).keySet().stream()
+                .anyMatch(OwnTable::isOwn),
+        false)) {
+      writer.purge(tombstonesBefore, copiesBefore);
+    }
+  }
+
+  @Override
+  public String statement(Change change, boolean exists) {
+    StoredTable table = recall(change.table()).orElseGet(() -> Script.imagined(database, change));
+    return Script.statement(database, table, change, exists);
+  }
+
+  @Override
+  public List<String> sideEffects(String name) {
+    return describe(name)
+        .map(table -> ask(session -> sideEffects(session, table), List.<String>of()))
+        .orElse(List.of());
+  }
+
+  private static List<String> sideEffects(Session session, StoredTable table) throws SQLException {
+    Inspector inspector = session.dialect().inspector();
+    List<String> effects = new ArrayList<>();
+    for (String trigger : inspector.triggers(session, table.stored())) {
+      effects.add("writing to " + table.name() + " fires the trigger " + trigger);
+    }
+    for (Inspector.Child child : inspector.children(session, table.stored())) {
+      if (child.cascades()) {
+        effects.add("deleting from " + table.name() + " cascades to " + child.table());
+      }
+    }
+    return effects;
+  }
+
+  @Override
+  public @Nullable String asStored(String text) {
+    return database.dialect().types().asStored(text);
+  }
+
+  @Override
+  public boolean leavesOut(String table, String column) {
+    Optional<StoredTable> stored = recall(table);
+    boolean isKey = stored.map(each -> each.schema().key().contains(column)).orElse(false);
+    return !isKey
+        && (database.settings().layout().excludedColumns().contains(column)
+            || stored.map(each -> each.generates(column)).orElse(false));
+  }
+
+  @Override
+  public void close() {
+    writer.close();
+    super.close();
+  }
+}

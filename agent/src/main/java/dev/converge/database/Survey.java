@@ -1,0 +1,232 @@
+package dev.converge.database;
+
+import dev.converge.database.dialect.Description;
+import dev.converge.database.dialect.Description.Field;
+import dev.converge.database.dialect.Description.Unique;
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.SqlTypes;
+import dev.converge.database.dialect.Storage;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.TableSchema;
+import dev.converge.record.Type;
+import dev.converge.table.NameMap;
+import dev.converge.table.RefusedException;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One look at a database's tables, through the names and schemas in its catalogue. */
+final class Survey {
+  private final Database database;
+  private final Session session;
+  private final Inspector inspector;
+  private final Map<String, Boolean> views;
+  private final Optional<StoredTable> catalog;
+  private final Catalog tableClaims;
+  private final Names tableNames;
+
+  Survey(Database database, Session session, boolean readsCatalog) throws SQLException {
+    this.database = database;
+    this.session = session;
+    inspector = session.dialect().inspector();
+    views = inspector.tables(session);
+    catalog = readsCatalog ? own(OwnTable.CATALOG) : Optional.empty();
+    tableClaims = Catalog.read(session, catalog, Catalog.TABLES);
+    tableNames = new Names(Naming.ofTables(database), tableClaims.claims(), views.keySet());
+  }
+
+  /** A survey for an account that only reads, and may not be allowed to read the catalogue. */
+  static Survey forReading(Database database, Session session) throws SQLException {
+    try {
+      return new Survey(database, session, true);
+    } catch (SQLException e) {
+      if (session.dialect().classify(e) != Fault.DENIED) {
+        throw e;
+      }
+      session.connection().rollback();
+      return new Survey(database, session, false);
+    }
+  }
+
+  Names tableNames() {
+    return tableNames;
+  }
+
+  Catalog tableClaims() {
+    return tableClaims;
+  }
+
+  Catalog catalog(String table) throws SQLException {
+    return Catalog.read(session, catalog, table);
+  }
+
+  /** The users' tables and views, parents before the tables that refer to them. */
+  List<String> tables() throws SQLException {
+    Map<String, Set<String>> parents = new LinkedHashMap<>();
+    for (String stored : views.keySet()) {
+      if (!OwnTable.isOwn(stored)) {
+        parents.put(stored, inspector.parents(session, stored));
+      }
+    }
+    return Lineage.parentsFirst(parents.keySet(), parents::get).stream()
+        .map(tableNames.map()::unmap)
+        .toList();
+  }
+
+  Optional<StoredTable> own(OwnTable own) throws SQLException {
+    TableSchema schema = own.schema();
+    String name = schema.table();
+    if (!views.containsKey(name)) {
+      return Optional.empty();
+    }
+    Description description =
+        new Description(inspector.fields(session, name), List.of(), Set.of(), false, null);
+    Map<String, StoredColumn> columns = columns(description, NameMap.SAME, null);
+    if (!columns.keySet().containsAll(schema.fields().names())) {
+      throw new Failure(
+          Fault.DENIED, "table " + name + " does not show the columns " + schema.fields());
+    }
+    return Optional.of(
+        new StoredTable(
+            schema, name, session.qualified(name), false, columns, Set.of(), description, ""));
+  }
+
+  Optional<StoredTable> table(String name) throws SQLException {
+    if (OwnTable.isOwn(name)) {
+      throw new RefusedException(
+          "table " + name + ": names that start with converge_ are Converge's own");
+    }
+    Optional<String> found = tableNames.find(name);
+    if (found.isEmpty()) {
+      return Optional.empty();
+    }
+    String stored = found.get();
+    String sql = session.qualified(stored);
+    // First, so that a change after it makes the outline stale rather than the rest.
+    String outline = outline(session, sql);
+    boolean view = views.getOrDefault(stored, false);
+    Description description =
+        new Description(
+            inspector.fields(session, stored),
+            view ? List.of() : inspector.uniques(session, stored),
+            inspector.parents(session, stored),
+            !inspector.children(session, stored).isEmpty(),
+            inspector.doubt(session, stored));
+    Catalog entries = catalog(name);
+    Map<String, StoredColumn> columns =
+        columns(description, columnNames(entries, description.fields()).map(), entries.declared());
+    TableSchema schema =
+        new TableSchema(
+            name,
+            key(description.uniques(), columns.values(), entries.declared()),
+            version(columns.keySet(), entries.declared()),
+            columns.values().stream().map(StoredColumn::column).toList());
+    return Optional.of(
+        new StoredTable(
+            schema, stored, sql, view, columns, entries.claims().keySet(), description, outline));
+  }
+
+  Names columnNames(Catalog entries, List<Field> fields) {
+    return new Names(
+        Naming.ofColumns(database), entries.claims(), fields.stream().map(Field::name).toList());
+  }
+
+  /** The names and types of a table's columns. Most databases then hold them still until commit. */
+  static String outline(Session session, String table) throws SQLException {
+    try (Statement statement = session.connection().createStatement();
+        ResultSet results = statement.executeQuery("SELECT * FROM " + table + " WHERE 1 = 0")) {
+      ResultSetMetaData columns = results.getMetaData();
+      StringBuilder outline = new StringBuilder();
+      for (int i = 1, count = columns.getColumnCount(); i <= count; i++) {
+        outline.append(columns.getColumnLabel(i)).append(' ').append(columns.getColumnType(i));
+        outline.append(' ').append(columns.getPrecision(i)).append(' ').append(columns.getScale(i));
+      }
+      return outline.toString();
+    }
+  }
+
+  static void requireUnchanged(Session session, StoredTable table) throws SQLException {
+    if (!outline(session, table.sql()).equals(table.outline())) {
+      throw new Failure(Fault.SCHEMA, "the columns of " + table.name() + " keep changing");
+    }
+  }
+
+  private Map<String, StoredColumn> columns(
+      Description description, NameMap names, @Nullable TableSchema declared) {
+    SqlTypes types = session.dialect().types();
+    Map<String, StoredColumn> columns = new LinkedHashMap<>();
+    for (Field field : description.fields()) {
+      String name = names.unmap(field.name());
+      Storage storage = types.recognise(field);
+      Type meant =
+          declared != null && declared.fields().contains(name) ? declared.typeOf(name) : Type.TEXT;
+      if (types.lacks(meant) || database.settings().overrides().types().containsKey(meant)) {
+        storage = storage.standingFor(meant);
+      }
+      if (names.map(name).equals(field.name())) {
+        columns.put(
+            name, new StoredColumn(name, session.syntax().quote(field.name()), field, storage));
+      }
+    }
+    return Collections.unmodifiableMap(columns);
+  }
+
+  /** The declared key if an index enforces it, or else the best that the table has. */
+  private static List<String> key(
+      List<Unique> uniques, Collection<StoredColumn> columns, @Nullable TableSchema declared) {
+    List<List<StoredColumn>> usable = new ArrayList<>();
+    for (Unique unique : uniques) {
+      List<StoredColumn> parts = parts(unique, columns);
+      if (declared != null && isKey(parts, declared.key())) {
+        return declared.key();
+      }
+      boolean required =
+          unique.primary()
+              || isKey(parts, List.of(TableSchema.DEFAULT_KEY))
+              || parts.stream().noneMatch(part -> part.field().nullable());
+      if (!parts.isEmpty() && required) {
+        usable.add(parts);
+      }
+    }
+    if (usable.isEmpty()) {
+      return List.of();
+    }
+    List<String> sysId = List.of(TableSchema.DEFAULT_KEY);
+    boolean surrogate =
+        usable.get(0).stream().allMatch(part -> part.field().origin() != Description.Origin.WRITER);
+    return surrogate && usable.stream().anyMatch(parts -> isKey(parts, sysId))
+        ? sysId
+        : usable.get(0).stream().map(StoredColumn::name).toList();
+  }
+
+  /** The columns of an index, or none if any of its parts is no column. */
+  static List<StoredColumn> parts(Unique unique, Collection<StoredColumn> columns) {
+    List<StoredColumn> parts =
+        unique.columns().stream()
+            .flatMap(name -> columns.stream().filter(column -> column.field().name().equals(name)))
+            .toList();
+    return parts.size() == unique.columns().size() ? parts : List.of();
+  }
+
+  static boolean isKey(List<StoredColumn> parts, List<String> key) {
+    return parts.size() == key.size() && parts.stream().allMatch(part -> key.contains(part.name()));
+  }
+
+  private static @Nullable String version(Set<String> columns, @Nullable TableSchema declared) {
+    String version = declared == null ? TableSchema.DEFAULT_VERSION : declared.version();
+    return version != null && columns.contains(version) ? version : null;
+  }
+}

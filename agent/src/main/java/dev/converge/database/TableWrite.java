@@ -1,0 +1,130 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.converge.database.dialect.Batch;
+import dev.converge.database.dialect.Bulk;
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.Sql;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.Fields;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.WriteRule;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The net effect of some changes on one table, within one transaction. */
+final class TableWrite {
+  private final Session session;
+  private final StoredTable table;
+  private final Map<OwnTable, StoredTable> own;
+  private final Map<Key, WriteRule> rules;
+
+  /** Reads the rows' versions and tombstones, and passes the changes through the write rule. */
+  TableWrite(
+      Session session, StoredTable table, Map<OwnTable, StoredTable> own, List<Admitted> changes)
+      throws SQLException {
+    this.session = session;
+    this.table = table;
+    this.own = own;
+    Survey.requireUnchanged(session, table);
+    TableSchema schema = table.schema();
+    rules = new LinkedHashMap<>(changes.size() * 2);
+    boolean stamped = false;
+    for (Admitted change : changes) {
+      rules.computeIfAbsent(change.key(), key -> new WriteRule(schema, key));
+      stamped |= change.canonical().stamp() != null;
+    }
+    new Query(session, table, schema.keyAndVersion().fields())
+        .lookUp(
+            schema.key(),
+            rules.keySet(),
+            Filters.all(),
+            (key, row) -> rule(key).foundRow(schema.versionOf(row)));
+    if (stamped) {
+      Remains.findTombstones(session, own(OwnTable.TOMBSTONES), table.name(), rules.values());
+    }
+    changes.forEach(change -> rule(change.key()).apply(change.canonical()));
+  }
+
+  void delete() throws SQLException {
+    Map<String, List<Key>> byExecution = new HashMap<>();
+    Map<Optional<String>, List<Key>> byVersion = new HashMap<>();
+    for (WriteRule rule : rules.values()) {
+      if (rule.deletes()) {
+        byVersion
+            .computeIfAbsent(Optional.ofNullable(rule.storedVersion()), absent -> new ArrayList<>())
+            .add(rule.key());
+        if (rule.copyFor() != null) {
+          byExecution.computeIfAbsent(rule.copyFor(), absent -> new ArrayList<>()).add(rule.key());
+        }
+      }
+    }
+    for (Map.Entry<String, List<Key>> copied : byExecution.entrySet()) {
+      Remains.keepCopies(session, own(OwnTable.COPIES), table, copied.getKey(), copied.getValue());
+    }
+    for (Map.Entry<Optional<String>, List<Key>> alike : byVersion.entrySet()) {
+      long deleted = 0;
+      for (Sql listed : Filters.keys(table.key(), alike.getValue())) {
+        Sql delete = new Sql("DELETE FROM " + table.sql() + " WHERE ").add(listed);
+        table
+            .version()
+            .ifPresent(
+                version ->
+                    delete
+                        .add(" AND (" + version.sql() + " = ")
+                        .value(version.storage(), alike.getKey().orElse(null))
+                        .add(" OR " + version.sql() + " IS NULL)"));
+        deleted += session.update(delete);
+      }
+      requireAll(deleted, alike.getValue().size());
+    }
+    Remains.keepTombstones(session, own(OwnTable.TOMBSTONES), table.name(), rules.values());
+  }
+
+  void upsert() throws SQLException {
+    Map<Fields, Batch> inserts = new LinkedHashMap<>();
+    Map<Fields, Batch> updates = new LinkedHashMap<>();
+    for (WriteRule rule : rules.values()) {
+      Row row = rule.row();
+      if (row != null) {
+        Batch batch =
+            (rule.updates() ? updates : inserts)
+                .computeIfAbsent(row.fields(), fields -> Batch.of(table, fields));
+        batch.rows().add(row);
+        batch.versions().add(rule.storedVersion());
+      }
+    }
+    Bulk bulk = session.dialect().bulk();
+    for (Batch batch : inserts.values()) {
+      requireAll(bulk.insert(session, batch), batch.rows().size());
+    }
+    for (Batch batch : updates.values()) {
+      if (!batch.assigned().isEmpty()) {
+        requireAll(bulk.update(session, batch), batch.rows().size());
+      }
+    }
+  }
+
+  private void requireAll(long written, int expected) {
+    if (written != expected) {
+      throw new Failure(Fault.MOVED, "rows of " + table.name() + " changed meanwhile");
+    }
+  }
+
+  private WriteRule rule(Key key) {
+    return requireNonNull(rules.get(key));
+  }
+
+  private StoredTable own(OwnTable which) {
+    return requireNonNull(own.get(which));
+  }
+}

@@ -1,0 +1,211 @@
+package dev.converge.database;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.Column;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Limits;
+import dev.converge.record.TableSchema;
+import dev.converge.status.Threads;
+import dev.converge.table.Change;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Rejection;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Applies schemas and changes to a database. One thread calls it, and it runs the lanes. */
+final class Writer implements AutoCloseable {
+  private static final int ROWS_PER_LANE = 100;
+  private static final int ATTEMPTS = 6;
+
+  private final Database database;
+  private final Evolution evolution;
+  private final ExecutorService lanes = Executors.newCachedThreadPool(Threads.named("lane"));
+  private @Nullable Fence fence;
+
+  Writer(Database database) {
+    this.database = database;
+    this.evolution = new Evolution(database);
+  }
+
+  void fenceBy(Fence next) {
+    fence = next;
+  }
+
+  void define(TableSchema schema) {
+    if (schema.key().isEmpty()) {
+      throw new RefusedException("table " + schema.table() + " cannot be written without a key");
+    }
+    Set<String> excluded = database.settings().layout().excludedColumns();
+    TableSchema kept = schema.keeping(column -> !excluded.contains(column));
+    int digits = database.dialect().syntax().bounds().digits();
+    writing(
+        () -> {
+          prepare(() -> List.of(kept), true);
+          StoredTable table = evolution.provide(kept, true);
+          List<Column> narrow =
+              kept.columns().stream()
+                  .filter(
+                      column ->
+                          Widths.wider(table.column(column.name()), column, digits).isPresent())
+                  .toList();
+          // A column that cannot be widened stays in use, and rejects the values that it cannot
+          // hold.
+          narrow.forEach(column -> evolution.widen(table.name(), column));
+          return narrow.isEmpty() ? Optional.of(table) : evolution.describe(table.name());
+        });
+  }
+
+  List<Rejection> commit(List<Change> changes) {
+    return changes.isEmpty() ? List.of() : writing(() -> attempt(changes));
+  }
+
+  void purge(Instant tombstonesBefore, Instant copiesBefore) {
+    writing(
+        () ->
+            database.alter(
+                session -> {
+                  Survey survey = new Survey(database, session, false);
+                  for (OwnTable which : List.of(OwnTable.TOMBSTONES, OwnTable.COPIES)) {
+                    Optional<StoredTable> table = survey.own(which);
+                    if (table.isPresent()) {
+                      Remains.purge(
+                          session,
+                          table.get(),
+                          which == OwnTable.COPIES ? copiesBefore : tombstonesBefore);
+                    }
+                  }
+                  return true;
+                }));
+  }
+
+  private List<Rejection> attempt(List<Change> changes) {
+    Map<OwnTable, StoredTable> own = prepare(() -> shapesOf(changes), false);
+    List<Rejection> rejections = new ArrayList<>();
+    List<Admitted> admitted = new ArrayList<>(changes.size());
+    Map<String, Admission> admissions = new HashMap<>();
+    for (Change change : changes) {
+      try {
+        Admission admission =
+            admissions.computeIfAbsent(
+                change.table(), name -> new Admission(database, evolution, Limits.name(name)));
+        admitted.add(admission.admit(change));
+      } catch (InvalidRecordException | RefusedException e) {
+        rejections.add(new Rejection(change, requireNonNull(e.getMessage())));
+      }
+    }
+    Map<String, StoredTable> tables = new LinkedHashMap<>();
+    admitted.forEach(
+        change ->
+            tables.computeIfAbsent(
+                change.table(), name -> requireNonNull(admissions.get(name)).table()));
+    Map<String, StoredTable> ordered = parentsFirst(tables);
+    List<List<Admitted>> shares = share(admitted, tables);
+    List<Callable<List<Rejection>>> jobs = new ArrayList<>();
+    if (shares.size() == 1) {
+      rejections.addAll(new Lane(database, ordered, own, fence, 0).commit(admitted));
+    } else {
+      for (List<Admitted> share : shares) {
+        Lane lane = new Lane(database, ordered, own, fence, jobs.size());
+        jobs.add(() -> lane.commit(share));
+      }
+      Threads.all(lanes, jobs).forEach(rejections::addAll);
+    }
+    return rejections;
+  }
+
+  private Map<OwnTable, StoredTable> prepare(Supplier<List<TableSchema>> coming, boolean declares) {
+    Map<OwnTable, StoredTable> own = evolution.own(coming, declares);
+    if (fence != null) {
+      fence.takeOver(requireNonNull(own.get(OwnTable.EPOCHS)));
+    }
+    return own;
+  }
+
+  private List<TableSchema> shapesOf(List<Change> changes) {
+    Map<String, Set<String>> fields = new LinkedHashMap<>();
+    changes.forEach(
+        change ->
+            fields
+                .computeIfAbsent(change.table(), name -> new LinkedHashSet<>())
+                .addAll(change.row().fields().names()));
+    List<TableSchema> shapes = new ArrayList<>();
+    fields.forEach(
+        (table, names) -> {
+          names.removeAll(database.settings().layout().excludedColumns());
+          try {
+            shapes.add(Admission.fieldsOnly(table, List.copyOf(names)));
+          } catch (InvalidRecordException ignored) {
+            // Its records will be rejected, so it needs no statement.
+          }
+        });
+    return shapes;
+  }
+
+  private List<List<Admitted>> share(List<Admitted> changes, Map<String, StoredTable> tables) {
+    int count = Math.min(database.lanes(), changes.size() / ROWS_PER_LANE);
+    if (count <= 1) {
+      return List.of(changes);
+    }
+    List<List<Admitted>> shares =
+        Stream.<List<Admitted>>generate(ArrayList::new).limit(count).toList();
+    for (Admitted change : changes) {
+      boolean entangled = requireNonNull(tables.get(change.table())).isEntangled();
+      shares.get(entangled ? 0 : Math.floorMod(change.key().hashCode(), count)).add(change);
+    }
+    return shares;
+  }
+
+  private static Map<String, StoredTable> parentsFirst(Map<String, StoredTable> tables) {
+    Map<String, StoredTable> byStored = new LinkedHashMap<>();
+    tables.values().forEach(table -> byStored.put(table.stored(), table));
+    Map<String, StoredTable> ordered = new LinkedHashMap<>();
+    for (String stored :
+        Lineage.parentsFirst(
+            byStored.keySet(),
+            name -> requireNonNull(byStored.get(name)).description().parents())) {
+      StoredTable table = requireNonNull(byStored.get(stored));
+      ordered.put(table.name(), table);
+    }
+    return ordered;
+  }
+
+  /** Starts again from a fresh look if the tables have changed, and turns failures into outages. */
+  private <T> T writing(Supplier<T> work) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return work.get();
+      } catch (Failure failure) {
+        evolution.forget();
+        if (fence != null) {
+          fence.doubt();
+        }
+        boolean stale =
+            Set.of(Fault.SCHEMA, Fault.DEADLOCK, Fault.DUPLICATE).contains(failure.fault());
+        if (!stale || attempt == ATTEMPTS) {
+          throw failure.outage(database.settings());
+        }
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    lanes.shutdownNow();
+  }
+}

@@ -1,0 +1,138 @@
+package dev.converge.database.dialect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.converge.record.Type;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which canonical values a column keeps exactly.
+ *
+ * @param limit what it holds, to follow "holds" in a sentence
+ * @param safeBytes the size up to which every value of the type fits, unseen
+ */
+public record Capacity(String limit, int safeBytes, Predicate<String> test) {
+  public static final Capacity ANY = new Capacity("any value", Integer.MAX_VALUE, value -> true);
+  public static final Capacity FINITE = new Capacity("finite numbers", 2, Capacity::isFinite);
+  public static final Capacity UNPADDED =
+      new Capacity("no trailing space", 0, value -> !value.endsWith(" "));
+  public static final Capacity SINGLE =
+      new Capacity("single precision", 0, value -> value.equals(single(Float.parseFloat(value))));
+  public static final Capacity WITHIN_DAY =
+      new Capacity("times before 24:00", 0, value -> !value.startsWith("24"));
+
+  private static final Pattern UUID_TEXT =
+      Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+  public static final Capacity UUIDS =
+      new Capacity("UUIDs in lower case, with hyphens", -1, UUID_TEXT.asMatchPredicate());
+
+  public boolean holds(String value) {
+    return test.test(value);
+  }
+
+  public Capacity and(Capacity other) {
+    return new Capacity(
+        limit + ", and " + other.limit, Math.min(safeBytes, other.safeBytes), test.and(other.test));
+  }
+
+  public static Capacity characters(int most) {
+    return new Capacity(
+        most + " characters", most, value -> value.codePointCount(0, value.length()) <= most);
+  }
+
+  public static Capacity utf16(int most) {
+    return new Capacity(most + " UTF-16 units", most, value -> value.length() <= most);
+  }
+
+  public static Capacity utf8(int most) {
+    return new Capacity(most + " bytes", most, value -> value.getBytes(UTF_8).length <= most);
+  }
+
+  public static Capacity bytes(int most) {
+    return new Capacity(most + " bytes", most, value -> Type.toBytes(value).length <= most);
+  }
+
+  public static Capacity exactBytes(int size) {
+    return new Capacity(
+        "exactly " + size + " bytes", 0, value -> Type.toBytes(value).length == size);
+  }
+
+  public static Capacity signed(int bits) {
+    int safe = Long.toString(Long.MAX_VALUE >> (Long.SIZE - bits)).length() - 1;
+    return new Capacity(
+        bits + "-bit integers",
+        safe,
+        value -> value.length() <= safe || new BigInteger(value).bitLength() < bits);
+  }
+
+  public static Capacity unsigned(int bits) {
+    return new Capacity(
+        "unsigned " + bits + "-bit integers",
+        1,
+        value -> !value.startsWith("-") && new BigInteger(value).bitLength() <= bits);
+  }
+
+  public static Capacity digits(int precision, int scale) {
+    return new Capacity(
+        precision + " digits, " + scale + " of them after the point",
+        0,
+        value -> {
+          if (!isFinite(value)) {
+            return false;
+          }
+          BigDecimal number = new BigDecimal(value).stripTrailingZeros();
+          return number.signum() == 0
+              || (number.scale() <= scale
+                  && number.precision() - number.scale() <= precision - scale);
+        });
+  }
+
+  /** A decimal floating point: so many digits, within a power of ten either way. */
+  public static Capacity significant(int digits, int exponent) {
+    return new Capacity(
+        digits + " significant digits",
+        2,
+        value -> {
+          if (!isFinite(value)) {
+            return false;
+          }
+          BigDecimal number = new BigDecimal(value).stripTrailingZeros();
+          return number.precision() <= digits
+              && Math.abs(number.precision() - number.scale()) <= exponent;
+        });
+  }
+
+  /** Times or timestamps with so many digits after the seconds. */
+  public static Capacity fraction(int digits) {
+    return new Capacity(
+        digits + " digits after the seconds",
+        0,
+        value -> {
+          int point = value.indexOf('.');
+          return point < 0 || value.length() - point - 1 <= digits;
+        });
+  }
+
+  /** Dates or timestamps from one day through another. */
+  public static Capacity days(String first, String last) {
+    String beyond = last + "~";
+    return new Capacity(
+        "dates from " + first + " to " + last,
+        0,
+        value -> value.compareTo(first) >= 0 && value.compareTo(beyond) < 0);
+  }
+
+  public static boolean isFinite(String number) {
+    return Character.isDigit(number.charAt(number.length() - 1));
+  }
+
+  /** The canonical text of the shortest decimal that gives this float. */
+  public static @Nullable String single(float value) {
+    return Type.FLOAT.canonical(NumberOutput.toString(value, true));
+  }
+}

@@ -1,0 +1,79 @@
+package dev.converge.database.dialect;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+
+/** How to reach a kind of database, and to set its sessions up. */
+public interface Connecting {
+  /** How long a writer waits for a lock before it reports an outage. */
+  int LOCK_SECONDS = 20;
+
+  int CONNECT_SECONDS = 10;
+
+  /**
+   * The built-in section of {@code databases.xml}.
+   *
+   * @param url a template with {@code {server}}, {@code {port}} and {@code {database}}
+   */
+  record Defaults(String driver, String url, int port) {}
+
+  /** What a connection is for. */
+  enum Purpose {
+    READ,
+    WRITE,
+    /** Lent to other code, which sets it up for itself. */
+    GENERAL
+  }
+
+  Defaults defaults();
+
+  /**
+   * The driver's options.
+   *
+   * @param chosen the user's options, from the URL and the settings, by name in lower case
+   */
+  Map<String, String> options(Purpose purpose, Map<String, String> chosen);
+
+  /** The URL to give the driver, after any option that would be unsafe has been mended. */
+  default String secured(String url) {
+    return url;
+  }
+
+  /**
+   * Sets up a new connection for reading or writing.
+   *
+   * @param mark what {@link #endSessions} is to know a writer's sessions by
+   */
+  void prepare(Connection connection, Purpose purpose, String mark) throws SQLException;
+
+  /** Whether only one transaction can write at a time. */
+  default boolean hasOneWriter() {
+    return false;
+  }
+
+  /** Starts a transaction that will write. */
+  default void begin(Session session) throws SQLException {}
+
+  /** Ends the writing sessions that have this mark, where the database lets an account do so. */
+  default void endSessions(Session session, String mark) throws SQLException {}
+
+  /** Whether the database is known not to exist, without asking the driver. */
+  default boolean isAbsent(String url) {
+    return false;
+  }
+
+  /** Opens connections for {@link #createDatabase}. */
+  interface Opener {
+    Connection open(String url) throws SQLException;
+  }
+
+  /** Creates the database that a URL names, after a {@link Fault#NO_DATABASE}. */
+  default void createDatabase(String url, Opener opener) throws SQLException {}
+
+  /** Sets the rows that a query's first fetch brings, so that its result is streamed. */
+  default void stream(Statement statement, int rows) throws SQLException {
+    statement.setFetchSize(rows);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.converge.database.dialect;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as its database describes it, under the names that it has there.
+ *
+ * @param uniques its unique indexes, the primary key first
+ * @param parents the tables that its foreign keys refer to
+ * @param referenced whether a foreign key refers to it
+ * @param doubt why a read may not see all its rows
+ */
+public record Description(
+    List<Field> fields,
+    List<Unique> uniques,
+    Set<String> parents,
+    boolean referenced,
+    @Nullable String doubt) {
+
+  /** Who gives a column its values. */
+  public enum Origin {
+    WRITER,
+    /** The writer, or else a default. */
+    DEFAULT,
+    IDENTITY,
+    COMPUTED
+  }
+
+  /**
+   * One column.
+   *
+   * @param type the name of its SQL type, in lower case and without a size
+   * @param size its length or precision; 0 if it has none
+   */
+  public record Field(
+      String name,
+      String type,
+      int size,
+      @Nullable Integer scale,
+      boolean nullable,
+      Origin origin) {}
+
+  /**
+   * One unique index.
+   *
+   * @param columns empty if it covers an expression, or only some rows
+   */
+  public record Unique(String name, boolean primary, List<String> columns) {}
+}

@@ -1,0 +1,64 @@
+package dev.converge.database.dialect;
+
+import dev.converge.record.Fields;
+import dev.converge.record.Row;
+import dev.converge.record.RowBuilder;
+import dev.converge.record.Type;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** The columns that a query selects, and how its results become rows. */
+public final class Projection {
+  private static final int FETCH_BYTES = 4 << 20;
+  private static final int SHORT_ROWS = 2_000;
+  // The size of rows to come is unknown, so this many of the largest must still fit in memory.
+  private static final int LONG_ROWS = 96;
+  private static final int FIRST_LONG_ROWS = 8;
+  private static final int SHORT_VALUE = 4_000;
+
+  private final List<StoredColumn> columns;
+  private final Fields fields;
+  private final boolean mayBeLong;
+
+  public Projection(StoredTable table, Fields fields) {
+    this.columns = table.columns(fields.names());
+    this.fields = fields;
+    this.mayBeLong =
+        columns.stream()
+            .filter(column -> column.type() == Type.TEXT || column.type() == Type.BINARY)
+            .filter(column -> !table.schema().key().contains(column.name()))
+            .anyMatch(column -> !SqlTypes.isWithin(column.storage().limits(), SHORT_VALUE));
+  }
+
+  /** The start of the query, up to the name of the table. */
+  public Sql selectFrom() {
+    return new Sql("SELECT " + StoredColumn.list(columns, StoredColumn::selected) + " FROM ");
+  }
+
+  int firstFetch() {
+    return mayBeLong ? FIRST_LONG_ROWS : SHORT_ROWS;
+  }
+
+  void read(ResultSet results, boolean fetches, Predicate<Row> sink) throws SQLException {
+    Codec.Reader[] readers =
+        columns.stream().map(each -> each.storage().codec().reader()).toArray(Codec.Reader[]::new);
+    RowBuilder builder = new RowBuilder();
+    int heaviest = 0;
+    while (results.next()) {
+      for (int i = 0; i < readers.length; i++) {
+        readers[i].read(results, i + 1, builder);
+      }
+      Row row = builder.build(fields);
+      if (fetches && row.weight() > heaviest) {
+        heaviest = row.weight();
+        results.setFetchSize(
+            Math.min(1 + FETCH_BYTES / heaviest, mayBeLong ? LONG_ROWS : SHORT_ROWS));
+      }
+      if (!sink.test(row)) {
+        return;
+      }
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package dev.converge.database.dialect;
+
+import dev.converge.record.Row;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * A connection, lent to one thread for one transaction.
+ *
+ * @param schema where the tables are; empty if the database has no such thing
+ */
+public record Session(Connection connection, Dialect dialect, String schema) {
+  /** Looks at the row on which a result stands. */
+  public interface RowHandler {
+    void handle(ResultSet row) throws SQLException;
+  }
+
+  public Syntax syntax() {
+    return dialect.syntax();
+  }
+
+  /** A table's name, qualified and quoted. */
+  public String qualified(String table) {
+    return (schema.isEmpty() ? "" : syntax().quote(schema) + ".") + syntax().quote(table);
+  }
+
+  /** Runs a statement that has no values, and gives the number of rows that it matched. */
+  public int execute(String sql) throws SQLException {
+    return execute(connection, sql);
+  }
+
+  public static int execute(Connection connection, String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+      return statement.getUpdateCount();
+    }
+  }
+
+  public int update(Sql sql) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql.toString())) {
+      sql.bind(statement);
+      return statement.executeUpdate();
+    }
+  }
+
+  /** Runs a query about the database itself, whose parameters are names. */
+  public void query(String sql, RowHandler handler, String... names) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int i = 0; i < names.length; i++) {
+        statement.setString(i + 1, names[i]);
+      }
+      each(statement.executeQuery(), handler);
+    }
+  }
+
+  /** The first column of such a query. */
+  public List<String> strings(String sql, String... names) throws SQLException {
+    List<String> strings = new ArrayList<>();
+    query(sql, row -> strings.add(row.getString(1)), names);
+    return strings;
+  }
+
+  /** Hands over each row of a result, and closes it. */
+  public static void each(ResultSet results, RowHandler handler) throws SQLException {
+    try (results) {
+      while (results.next()) {
+        handler.handle(results);
+      }
+    }
+  }
+
+  public long count(String table, Sql where) throws SQLException {
+    Sql query = new Sql("SELECT " + syntax().count() + " FROM " + table + " WHERE ").add(where);
+    try (PreparedStatement statement = connection.prepareStatement(query.toString())) {
+      query.bind(statement);
+      try (ResultSet results = statement.executeQuery()) {
+        results.next();
+        return results.getLong(1);
+      }
+    }
+  }
+
+  /** Streams a query that selects these columns, for as long as the sink asks for more. */
+  public void rows(Sql query, Projection projection, Predicate<Row> sink) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(query.toString())) {
+      query.bind(statement);
+      dialect.connecting().stream(statement, projection.firstFetch());
+      try (ResultSet results = statement.executeQuery()) {
+        projection.read(results, statement.getFetchSize() > 0, sink);
+      }
+    }
+  }
+}

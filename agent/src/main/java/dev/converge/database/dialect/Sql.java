@@ -1,0 +1,79 @@
+package dev.converge.database.dialect;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A statement being put together, with its values kept apart from its text. One thread owns it. */
+public final class Sql {
+  private record Value(int position, Storage storage, @Nullable String text) {}
+
+  private final StringBuilder text;
+  private final List<Value> values = new ArrayList<>();
+
+  public Sql(String start) {
+    text = new StringBuilder(start);
+  }
+
+  public Sql add(String more) {
+    text.append(more);
+    return this;
+  }
+
+  public Sql add(Sql more) {
+    for (Value value : more.values) {
+      values.add(new Value(text.length() + value.position, value.storage, value.text));
+    }
+    text.append(more.text);
+    return this;
+  }
+
+  /** Adds a parameter for a canonical value. */
+  public Sql value(Storage storage, @Nullable String value) {
+    String template = storage.expressions().bound();
+    int at = template.indexOf("%s");
+    text.append(template, 0, at);
+    values.add(new Value(text.length(), storage, value));
+    text.append('?').append(template, at + 2, template.length());
+    return this;
+  }
+
+  /** Adds what {@code part} makes of each item, with a separator between them. */
+  public <T> Sql join(String separator, Iterable<T> items, Consumer<T> part) {
+    String before = "";
+    for (T item : items) {
+      text.append(before);
+      part.accept(item);
+      before = separator;
+    }
+    return this;
+  }
+
+  void bind(PreparedStatement statement) throws SQLException {
+    int index = 1;
+    for (Value value : values) {
+      value.storage.codec().binder().bind(statement, index++, value.text);
+    }
+  }
+
+  /** The statement with its values written out, for a person to review. */
+  public String spelledOut(SqlTypes types) {
+    StringBuilder spelled = new StringBuilder();
+    int from = 0;
+    for (Value value : values) {
+      spelled.append(text, from, value.position);
+      spelled.append(value.text == null ? "NULL" : types.literal(value.storage, value.text));
+      from = value.position + 1;
+    }
+    return spelled.append(text, from, text.length()).toString();
+  }
+
+  /** The text, with a question mark for each value. */
+  @Override
+  public String toString() {
+    return text.toString();
+  }
+}

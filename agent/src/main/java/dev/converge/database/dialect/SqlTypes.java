@@ -1,0 +1,81 @@
+package dev.converge.database.dialect;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.record.Column;
+import dev.converge.record.Type;
+import java.util.HexFormat;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** A kind of database's types, to and from Converge's. */
+public interface SqlTypes {
+  /**
+   * The SQL type for a new or widened column.
+   *
+   * @param keyParts how many columns make the key if this is one of them, and otherwise 0
+   */
+  String declare(Column column, int keyParts);
+
+  /** How an existing column holds its values. An unknown type is text. */
+  Storage recognise(Description.Field field);
+
+  /** Whether the database lacks this type, so that {@link #declare} gives another's. */
+  default boolean lacks(Type type) {
+    return false;
+  }
+
+  /** What a text reads back as. Only an empty text, or one with U+0000, may change. */
+  default @Nullable String asStored(String text) {
+    return text;
+  }
+
+  /** A canonical value as SQL text, for statements that people review. */
+  default String literal(Storage storage, String value) {
+    return standardLiteral(storage.type(), value);
+  }
+
+  static String standardLiteral(Type type, String value) {
+    return switch (type) {
+      case INTEGER, DECIMAL, FLOAT -> Capacity.isFinite(value) ? value : quoted(value);
+      case BOOLEAN -> value.toUpperCase(Locale.ROOT);
+      case BINARY -> "X'" + hex(value) + "'";
+      case TEXT, DATE, TIME, TIMESTAMP -> quoted(value);
+    };
+  }
+
+  static String quoted(String text) {
+    return "'" + text.replace("'", "''") + "'";
+  }
+
+  static String hex(String binary) {
+    return HexFormat.of().formatHex(Type.toBytes(binary));
+  }
+
+  /** A fixed-point type with a column's digits, or {@code otherwise} if it gives none that fit. */
+  static String fixedPoint(String name, Column column, int mostDigits, String otherwise) {
+    Integer precision = column.precision();
+    int scale = requireNonNullElse(column.scale(), 0);
+    boolean known = column.scale() != null || column.type() == Type.INTEGER;
+    if (!known || precision == null || precision > mostDigits || scale < 0 || scale > precision) {
+      return otherwise;
+    }
+    return name + "(" + Math.max(precision, 1) + "," + scale + ")";
+  }
+
+  /** Whether an integer column needs more than 64 bits. */
+  static boolean exceedsLong(Column column) {
+    return requireNonNullElse(column.precision(), 0) > 19;
+  }
+
+  /** Whether a column has a length of 1 to {@code most}. */
+  static boolean isWithin(Column column, int most) {
+    Integer length = column.length();
+    return length != null && length >= 1 && length <= most;
+  }
+
+  /** The length for a key's column: its own or else 255, within its share of the index. */
+  static int keyLength(Column column, int indexLength, int keyParts) {
+    return Math.max(1, Math.min(requireNonNullElse(column.length(), 255), indexLength / keyParts));
+  }
+}

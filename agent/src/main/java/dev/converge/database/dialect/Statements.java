@@ -1,0 +1,89 @@
+package dev.converge.database.dialect;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Writes batches with a statement for each row. */
+public final class Statements {
+  private Statements() {}
+
+  public static long insert(Session session, Batch batch) throws SQLException {
+    String overriding = batch.setsIdentity() ? session.syntax().overridingIdentity() : "";
+    String sql =
+        "INSERT INTO %s (%s)%s VALUES (%s)"
+            .formatted(
+                batch.table().sql(),
+                batch.columnList(),
+                overriding,
+                StoredColumn.list(batch.columns(), StoredColumn::parameter));
+    // Drivers that rewrite a batch of inserts give no counts.
+    return run(session, sql, batch, IntStream.range(0, batch.columns().size()).toArray(), 1);
+  }
+
+  public static long update(Session session, Batch batch) throws SQLException {
+    List<StoredColumn> key = batch.table().key();
+    Function<StoredColumn, String> equality = column -> column.sql() + " = " + column.parameter();
+    StringJoiner where = new StringJoiner(" AND ");
+    key.forEach(column -> where.add(equality.apply(column)));
+    batch.table().version().ifPresent(each -> where.add(stillAt(each.sql(), each.parameter())));
+    String sql =
+        "UPDATE %s SET %s WHERE %s"
+            .formatted(batch.table().sql(), StoredColumn.list(batch.assigned(), equality), where);
+    IntStream named =
+        Stream.concat(batch.assigned().stream(), key.stream()).mapToInt(batch.columns()::indexOf);
+    IntStream version = IntStream.range(batch.columns().size(), batch.sourceColumns().size());
+    return run(session, sql, batch, IntStream.concat(named, version).toArray(), 0);
+  }
+
+  /** Updates by a MERGE from one row of parameters, selected from a table of one row. */
+  public static long merge(
+      Session session,
+      Batch batch,
+      String oneRow,
+      Function<StoredColumn, String> parameter,
+      String shape)
+      throws SQLException {
+    Staging staging = new Staging(batch);
+    String source = "(SELECT " + staging.aliased(parameter) + " FROM " + oneRow + ")";
+    int[] order = IntStream.range(0, batch.sourceColumns().size()).toArray();
+    return run(session, staging.statement(shape, source), batch, order, 0);
+  }
+
+  /** The compare of a compare-and-set. A row with no version yields to any write. */
+  public static String stillAt(String version, String found) {
+    return "(" + version + " = " + found + " OR " + version + " IS NULL)";
+  }
+
+  /**
+   * Runs a statement for each row.
+   *
+   * @param order the source column for each parameter
+   * @param untold what a row counts for if the driver does not say
+   */
+  private static long run(Session session, String sql, Batch batch, int[] order, int untold)
+      throws SQLException {
+    List<StoredColumn> columns = batch.sourceColumns();
+    try (PreparedStatement statement = session.connection().prepareStatement(sql)) {
+      for (int row = 0; row < batch.rows().size(); row++) {
+        for (int i = 0; i < order.length; i++) {
+          Codec codec = columns.get(order[i]).storage().codec();
+          codec.binder().bind(statement, i + 1, batch.value(row, order[i]));
+        }
+        if (batch.rows().size() == 1) {
+          return statement.executeUpdate();
+        }
+        statement.addBatch();
+      }
+      return Arrays.stream(statement.executeBatch())
+          .mapToLong(count -> count == Statement.SUCCESS_NO_INFO ? untold : count)
+          .sum();
+    }
+  }
+}

@@ -1,0 +1,96 @@
+package dev.converge.database.dialect;
+
+import java.sql.SQLException;
+import java.util.List;
+
+/** Where a kind of database's SQL and limits differ from the others'. */
+public interface Syntax {
+  /** How the database treats the letter case of names. */
+  enum Casing {
+    EXACT,
+    IGNORED,
+    /** Exact, but a name that was written without quotes is stored in upper case. */
+    UPPER
+  }
+
+  /**
+   * The database's limits.
+   *
+   * @param nameBytes the longest name, in UTF-8
+   * @param digits the highest precision that a number's column can be given
+   */
+  record Bounds(int nameBytes, Casing casing, int columns, int digits) {}
+
+  Bounds bounds();
+
+  default String quote(String name) {
+    return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  /** Whether the database keeps this name from columns, even in quotes. */
+  default boolean reserves(String column) {
+    return false;
+  }
+
+  /** Whether {@code (a, b) > (?, ?)} is understood, and uses an index. */
+  default boolean comparesRows() {
+    return false;
+  }
+
+  /** An ordered query, cut to so many rows after skipping some. */
+  default Sql window(Sql query, long skip, int rows) {
+    return query.add(" LIMIT " + rows + " OFFSET " + skip);
+  }
+
+  /** What follows {@code FROM} to lock the rows that a query reads. */
+  default Sql locking(String table, Sql where) {
+    return new Sql(table + " WHERE ").add(where).add(" FOR UPDATE");
+  }
+
+  default String count() {
+    return "COUNT(*)";
+  }
+
+  /** The characters that mean something in a LIKE pattern. */
+  default String wildcards() {
+    return "%_";
+  }
+
+  default String lowerCase(String expression) {
+    return "LOWER(" + expression + ")";
+  }
+
+  /** A test that a text which is not NULL has no characters. */
+  default String isEmpty(String expression) {
+    return "LENGTH(" + expression + ") = 0";
+  }
+
+  /** The statement that creates a table from the definitions of its columns and key. */
+  default String createTable(Session session, String table, String definitions)
+      throws SQLException {
+    return "CREATE TABLE " + table + " (" + definitions + ")";
+  }
+
+  /** Whether a missing {@code database_schema} can be made by CREATE SCHEMA. */
+  default boolean createsSchemas() {
+    return false;
+  }
+
+  default List<String> addColumns(String table, List<String> definitions) {
+    return List.of("ALTER TABLE " + table + " ADD " + String.join(", ADD ", definitions));
+  }
+
+  /** The statements that give a column a wider type and keep all else; none if nothing can. */
+  List<String> widen(Session session, StoredTable table, StoredColumn column, String type)
+      throws SQLException;
+
+  /** What stands before VALUES in an INSERT that gives an identity column its value. */
+  default String overridingIdentity() {
+    return "";
+  }
+
+  /** Whether EXPLAIN checks a statement's grants without running it. */
+  default boolean explains() {
+    return false;
+  }
+}

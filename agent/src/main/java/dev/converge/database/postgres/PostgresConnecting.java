@@ -1,0 +1,91 @@
+package dev.converge.database.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Session;
+import java.net.URLDecoder;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Sessions on PostgreSQL. */
+final class PostgresConnecting implements Connecting {
+  private static final Pattern DATABASE =
+      Pattern.compile("(jdbc:postgresql:(?://[^/]*/)?)([^?]*)(.*)");
+
+  @Override
+  public Defaults defaults() {
+    return new Defaults(
+        "org.postgresql.Driver", "jdbc:postgresql://{server}:{port}/{database}", 5432);
+  }
+
+  @Override
+  public Map<String, String> options(Purpose purpose, Map<String, String> chosen) {
+    Map<String, String> options = new HashMap<>();
+    options.put("ApplicationName", "converge");
+    options.put("connectTimeout", Integer.toString(CONNECT_SECONDS));
+    options.put("loginTimeout", Integer.toString(CONNECT_SECONDS));
+    options.put("tcpKeepAlive", "true");
+    options.put("logServerErrorDetail", "false");
+    if (purpose == Purpose.GENERAL) {
+      options.put("socketTimeout", "60");
+    } else {
+      // Results come as text, most of it canonical already; and no plan outlives a table's growth.
+      options.put("binaryTransfer", "false");
+      options.put("prepareThreshold", "0");
+    }
+    if ("verify-full".equals(chosen.get("sslmode")) && !chosen.containsKey("sslrootcert")) {
+      options.put("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
+    }
+    return options;
+  }
+
+  /** The driver's {@code require} encrypts to whoever answers. */
+  @Override
+  public String secured(String url) {
+    return url.replaceAll("(?i)\\bsslmode=require\\b", "sslmode=verify-full");
+  }
+
+  @Override
+  public void prepare(Connection connection, Purpose purpose, String mark) throws SQLException {
+    Session.execute(
+        connection,
+        "SET TIME ZONE 'UTC'; SET extra_float_digits = 3; SET jit = off; SET IntervalStyle = postgres;"
+            + " SET default_transaction_isolation = 'read committed'");
+    if (purpose == Purpose.WRITE) {
+      // Staged rows have no statistics, and must be joined through the key's index.
+      Session.execute(
+          connection,
+          "SET application_name = '%s'; SET lock_timeout = '%ss'; SET client_min_messages = error;"
+                  .formatted(name(mark), LOCK_SECONDS)
+              + " SET enable_hashjoin = off; SET enable_mergejoin = off; SET random_page_cost = 1.1");
+    }
+  }
+
+  @Override
+  public void endSessions(Session session, String mark) throws SQLException {
+    session.strings(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND state <> 'idle'",
+        name(mark));
+  }
+
+  @Override
+  public void createDatabase(String url, Opener opener) throws SQLException {
+    Matcher parts = DATABASE.matcher(url);
+    if (parts.matches()) {
+      try (Connection connection = opener.open(parts.group(1) + "postgres" + parts.group(3))) {
+        String name = new PostgresDialect().quote(URLDecoder.decode(parts.group(2), UTF_8));
+        Session.execute(
+            connection, "CREATE DATABASE " + name + " TEMPLATE template0 ENCODING 'UTF8'");
+      }
+    }
+  }
+
+  private static String name(String mark) {
+    return "converge " + mark;
+  }
+}

@@ -1,0 +1,139 @@
+package dev.converge.database.postgres;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Bulk;
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Dialect;
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.SqlTypes;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.database.dialect.Syntax;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** PostgreSQL 12 and later. */
+public final class PostgresDialect implements Dialect, Syntax {
+  private static final Set<String> SYSTEM_COLUMNS =
+      Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
+
+  @Override
+  public String type() {
+    return "postgres";
+  }
+
+  @Override
+  public Connecting connecting() {
+    return new PostgresConnecting();
+  }
+
+  @Override
+  public Syntax syntax() {
+    return this;
+  }
+
+  @Override
+  public SqlTypes types() {
+    return new PostgresTypes();
+  }
+
+  @Override
+  public Inspector inspector() {
+    return new PostgresInspector();
+  }
+
+  @Override
+  public Bulk bulk() {
+    return new Copy();
+  }
+
+  /** A trigger may raise any state, so it is the faults of the system that are listed. */
+  @Override
+  public Fault classify(SQLException error) {
+    String state = requireNonNullElse(error.getSQLState(), "08000");
+    return switch (state) {
+      case "42501" -> Fault.DENIED;
+
+      case "3F000" -> Fault.SCHEMA;
+      default ->
+          switch (state.substring(0, 2)) {
+            case "23", "40", "42" -> Fault.ofState(error);
+            case "08",
+                "24",
+                "25",
+                "26",
+                "28",
+                "34",
+                "53",
+                "55",
+                "57",
+                "58",
+                "72",
+                "99",
+                "F0",
+                "HV",
+                "XX" ->
+                Fault.OUTAGE;
+            default -> Fault.RECORD;
+          };
+    };
+  }
+
+  @Override
+  public Bounds bounds() {
+    return new Bounds(63, Casing.EXACT, 1_600, 1_000);
+  }
+
+  @Override
+  public boolean reserves(String column) {
+    return SYSTEM_COLUMNS.contains(column);
+  }
+
+  @Override
+  public boolean comparesRows() {
+    return true;
+  }
+
+  /** Under the C collation of keys, only ASCII would change case. */
+  @Override
+  public String lowerCase(String expression) {
+    return "LOWER(" + expression + " COLLATE \"default\")";
+  }
+
+  @Override
+  public boolean createsSchemas() {
+    return true;
+  }
+
+  @Override
+  public List<String> widen(Session session, StoredTable table, StoredColumn column, String type)
+      throws SQLException {
+    List<String> collation =
+        session.strings(
+            "SELECT format(' COLLATE %I.%I', collnamespace::regnamespace, collname) FROM pg_attribute"
+                + " JOIN pg_collation c ON c.oid = attcollation"
+                + " WHERE attrelid = ?::regclass AND attname = ? AND collname <> 'default'",
+            table.sql(), column.field().name());
+    return List.of(
+        "ALTER TABLE %s ALTER COLUMN %s TYPE %s%s"
+            .formatted(
+                table.sql(),
+                column.sql(),
+                type.replace(PostgresTypes.BYTE_ORDER, ""),
+                String.join("", collation)));
+  }
+
+  @Override
+  public String overridingIdentity() {
+    return " OVERRIDING SYSTEM VALUE";
+  }
+
+  @Override
+  public boolean explains() {
+    return true;
+  }
+}

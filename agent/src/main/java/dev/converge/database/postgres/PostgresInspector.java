@@ -1,0 +1,161 @@
+package dev.converge.database.postgres;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Description;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** What PostgreSQL's catalogues tell any account. */
+final class PostgresInspector implements Inspector {
+  @Override
+  public String currentSchema(Connection connection) throws SQLException {
+    return requireNonNullElse(connection.getSchema(), "public");
+  }
+
+  /** A partition is left out, as its rows are its parent's. */
+  @Override
+  public Map<String, Boolean> tables(Session session) throws SQLException {
+    Map<String, Boolean> tables = new TreeMap<>();
+    session.query(
+        "SELECT relname, relkind IN ('v', 'm') FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
+            + " WHERE nspname = ? AND relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT relispartition",
+        row -> tables.put(row.getString(1), row.getBoolean(2)),
+        session.schema());
+    return tables;
+  }
+
+  /** A domain is described as its base type, whose limits the server would apply by rounding. */
+  @Override
+  public List<Description.Field> fields(Session session, String table) throws SQLException {
+    List<Description.Field> fields = new ArrayList<>();
+    session.query(
+        """
+        SELECT attname, CASE WHEN b.typtype = 'e' THEN 'enum' ELSE b.typname END,
+          CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE atttypmod END, NOT attnotnull,
+          CASE WHEN attgenerated <> '' THEN 'COMPUTED' WHEN attidentity <> '' THEN 'IDENTITY'
+            WHEN atthasdef THEN 'DEFAULT' ELSE 'WRITER' END
+        FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+          JOIN pg_type b ON b.oid = CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.oid END
+        WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum""",
+        row -> fields.add(field(row)),
+        session.qualified(table));
+    return fields;
+  }
+
+  private static Description.Field field(ResultSet row) throws SQLException {
+    String type = row.getString(2);
+    int modifier = row.getInt(3);
+    int size = 0;
+    Integer scale = null;
+    if (modifier >= 0 && type.startsWith("time")) {
+      scale = modifier;
+    } else if (modifier >= 0 && type.equals("numeric")) {
+      size = (modifier - 4) >> 16;
+      // The low eleven bits, with their sign.
+      scale = (modifier - 4) << 21 >> 21;
+    } else if (modifier >= 0) {
+      size = modifier - 4;
+    }
+    return new Description.Field(
+        row.getString(1),
+        type,
+        size,
+        scale,
+        row.getBoolean(4),
+        Description.Origin.valueOf(row.getString(5)));
+  }
+
+  @Override
+  public List<Description.Unique> uniques(Session session, String table) throws SQLException {
+    List<Description.Unique> uniques = new ArrayList<>();
+    session.query(
+        """
+        SELECT relname, indisprimary, ARRAY(
+          SELECT attname::text FROM unnest(indkey) WITH ORDINALITY AS k (number, place)
+            JOIN pg_attribute ON attrelid = indrelid AND attnum = number
+          WHERE place <= indnkeyatts AND indisunique AND indisvalid
+            AND indpred IS NULL AND indexprs IS NULL ORDER BY place)
+        FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+        WHERE indrelid = ?::regclass AND (indisunique OR indisexclusion)
+        ORDER BY indisprimary DESC, relname""",
+        row ->
+            uniques.add(
+                new Description.Unique(
+                    row.getString(1),
+                    row.getBoolean(2),
+                    List.of((String[]) row.getArray(3).getArray()))),
+        session.qualified(table));
+    return uniques;
+  }
+
+  @Override
+  public Set<String> parents(Session session, String table) throws SQLException {
+    return new TreeSet<>(
+        session.strings(
+            "SELECT relname FROM pg_constraint JOIN pg_class c ON c.oid = confrelid WHERE conrelid = ?::regclass",
+            session.qualified(table)));
+  }
+
+  @Override
+  public List<Child> children(Session session, String table) throws SQLException {
+    List<Child> children = new ArrayList<>();
+    session.query(
+        "SELECT DISTINCT relname, confdeltype NOT IN ('a', 'r') FROM pg_constraint"
+            + " JOIN pg_class c ON c.oid = conrelid WHERE confrelid = ?::regclass",
+        row -> children.add(new Child(row.getString(1), row.getBoolean(2))),
+        session.qualified(table));
+    return children;
+  }
+
+  @Override
+  public List<String> triggers(Session session, String table) throws SQLException {
+    return session.strings(
+        "SELECT tgname FROM pg_trigger WHERE tgrelid = ?::regclass AND NOT tgisinternal AND tgenabled <> 'D'",
+        session.qualified(table));
+  }
+
+  @Override
+  public @Nullable String doubt(Session session, String table) throws SQLException {
+    return session
+            .strings("SELECT 1 WHERE row_security_active(?::regclass)", session.qualified(table))
+            .isEmpty()
+        ? null
+        : "row-level security may hide rows of " + table + " from this account";
+  }
+
+  @Override
+  public List<String> openTransactions(Session session) throws SQLException {
+    return session.strings(
+        "SELECT virtualxid FROM pg_locks l JOIN pg_stat_activity a ON a.pid = l.pid"
+            + " WHERE locktype = 'virtualxid' AND granted AND l.pid <> pg_backend_pid()"
+            + " AND datname = current_database() AND usesysid IS NOT NULL");
+  }
+
+  @Override
+  public List<String> writingProblems(Session session, boolean changesTables) throws SQLException {
+    List<String> problems =
+        session.strings(
+            "SELECT 'the account needs TEMPORARY on the database'"
+                + " WHERE NOT has_database_privilege(current_database(), 'TEMP')"
+                + " UNION ALL SELECT 'the database is read-only' WHERE current_setting('transaction_read_only') = 'on'");
+    if (changesTables) {
+      problems.addAll(
+          session.strings(
+              "SELECT 'the account needs CREATE on schema ' || nspname FROM pg_namespace"
+                  + " WHERE nspname = ? AND NOT has_schema_privilege(oid, 'CREATE')",
+              session.schema()));
+    }
+    return problems;
+  }
+}

@@ -1,0 +1,140 @@
+package dev.converge.database.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Capacity;
+import dev.converge.database.dialect.Codec;
+import dev.converge.database.dialect.Description;
+import dev.converge.database.dialect.SqlTypes;
+import dev.converge.database.dialect.Storage;
+import dev.converge.record.Column;
+import dev.converge.record.RowBuilder;
+import dev.converge.record.Type;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Types;
+
+/** PostgreSQL's types. Values cross as text, which the server reads by the column's own type. */
+final class PostgresTypes implements SqlTypes {
+  static final String BYTE_ORDER = " COLLATE \"C\"";
+
+  private static final int LONGEST_VARCHAR = 10_485_760;
+  private static final byte[] TRUE = "true".getBytes(UTF_8);
+  private static final byte[] FALSE = "false".getBytes(UTF_8);
+  private static final Codec.Binder UNTYPED =
+      (statement, index, value) -> statement.setObject(index, value, Types.OTHER);
+  private static final Codec RAW = new Codec(Codec.RAW, UNTYPED);
+  private static final Capacity DAYS = Capacity.days("0001-01-01", "9999-12-31");
+  private static final Capacity DAYS_OR_ENDLESS =
+      new Capacity(DAYS.limit(), 0, value -> DAYS.holds(value) || value.endsWith("infinity"));
+
+  @Override
+  public String declare(Column column, int keyParts) {
+    return switch (column.type()) {
+      case TEXT ->
+          (SqlTypes.isWithin(column, LONGEST_VARCHAR) ? "varchar(" + column.length() + ")" : "text")
+              + (keyParts > 0 ? BYTE_ORDER : "");
+      case INTEGER -> SqlTypes.exceedsLong(column) ? numeric(column) : "bigint";
+      case DECIMAL -> numeric(column);
+      case FLOAT -> "double precision";
+      case BINARY -> "bytea";
+      case BOOLEAN, DATE, TIME, TIMESTAMP -> column.type().toString();
+    };
+  }
+
+  private static String numeric(Column column) {
+    return SqlTypes.fixedPoint("numeric", column, 1_000, "numeric");
+  }
+
+  @Override
+  public Storage recognise(Description.Field field) {
+    int size = field.size();
+    int fraction = requireNonNullElse(field.scale(), 6);
+    return switch (field.type()) {
+      case "text", "varchar" ->
+          (size > 0
+                  ? Storage.varying(Type.TEXT, size, Capacity.characters(size))
+                  : Storage.of(Type.TEXT))
+              .coded(RAW);
+      case "bpchar" ->
+          untyped(
+                  Storage.padded(
+                      size > 0 ? size : LONGEST_VARCHAR,
+                      Capacity.characters(size > 0 ? size : LONGEST_VARCHAR)))
+              .testedAs("%s::text");
+      case "int2" -> Storage.integer(16, true).readBy(Codec.RAW);
+      case "int4" -> Storage.integer(32, true).readBy(Codec.RAW);
+      case "int8" -> Storage.integer(64, true).readBy(Codec.RAW);
+      case "numeric" -> parsed(numeric(field));
+      case "float4" -> parsed(Storage.single());
+      case "float8" -> parsed(Storage.of(Type.FLOAT));
+      case "bool" -> Storage.of(Type.BOOLEAN).readBy(PostgresTypes::readBoolean);
+      case "date" -> Storage.of(Type.DATE).holding(DAYS_OR_ENDLESS).coded(RAW);
+      case "time" -> Storage.clock(Type.TIME, fraction).coded(RAW);
+      case "timestamp" -> timestamp(fraction).coded(RAW);
+      case "timestamptz" -> timestamp(fraction).coded(RAW).readBy(PostgresTypes::readZoned);
+      case "bytea" -> Storage.of(Type.BINARY);
+      case "uuid" -> opaque().holding(Capacity.UUIDS);
+      default -> opaque();
+    };
+  }
+
+  private static Storage numeric(Description.Field field) {
+    if (field.size() == 0) {
+      return Storage.of(Type.DECIMAL);
+    }
+    Storage fixed = Storage.fixedPoint(field.size(), requireNonNullElse(field.scale(), 0));
+    Capacity digits = fixed.capacity();
+    Capacity orNan =
+        new Capacity(digits.limit(), 0, value -> value.equals("NaN") || digits.holds(value));
+    return new Storage(fixed.limits(), orNan, fixed.codec(), true, fixed.expressions());
+  }
+
+  private static Storage timestamp(int fraction) {
+    return Storage.clock(Type.TIMESTAMP, fraction).holding(DAYS_OR_ENDLESS);
+  }
+
+  private static Storage opaque() {
+    return Storage.of(Type.TEXT).coded(RAW).testedAs("%s::text");
+  }
+
+  private static Storage parsed(Storage storage) {
+    return untyped(storage.coded(Codec.textual(storage.type())));
+  }
+
+  private static Storage untyped(Storage storage) {
+    return storage.coded(new Codec(storage.codec().reader(), UNTYPED));
+  }
+
+  private static void readBoolean(ResultSet results, int index, RowBuilder row)
+      throws SQLException {
+    byte[] text = results.getBytes(index);
+    row.addUtf8(text == null ? null : text[0] == 't' ? TRUE : FALSE);
+  }
+
+  /** The session is in UTC, so all that is amiss is the {@code +00}. */
+  private static void readZoned(ResultSet results, int index, RowBuilder row) throws SQLException {
+    byte[] text = results.getBytes(index);
+    if (text != null && text[text.length - 3] == '+') {
+      row.addUtf8(text, 0, text.length - 3);
+    } else {
+      row.addUtf8(text);
+    }
+  }
+
+  @Override
+  public String asStored(String text) {
+    return text.replace('\0', '␀');
+  }
+
+  @Override
+  public String literal(Storage storage, String value) {
+    return switch (storage.type()) {
+      case BINARY -> "decode('" + SqlTypes.hex(value) + "', 'hex')";
+      // A column without a zone ignores the offset.
+      case TIMESTAMP -> SqlTypes.quoted(value.endsWith("infinity") ? value : value + "+00");
+      default -> SqlTypes.standardLiteral(storage.type(), value);
+    };
+  }
+}

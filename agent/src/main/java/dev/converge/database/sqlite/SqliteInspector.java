@@ -1,0 +1,109 @@
+package dev.converge.database.sqlite;
+
+import dev.converge.database.dialect.Description.Field;
+import dev.converge.database.dialect.Description.Origin;
+import dev.converge.database.dialect.Description.Unique;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Describes tables by SQLite's pragmas, which take any name and any number of columns. */
+final class SqliteInspector implements Inspector {
+  @Override
+  public @Nullable String currentSchema(Connection connection) {
+    return null;
+  }
+
+  @Override
+  public Map<String, Boolean> tables(Session session) throws SQLException {
+    Map<String, Boolean> tables = new TreeMap<>();
+    session.query(
+        "SELECT name, type = 'view' FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite!_%' ESCAPE '!'",
+        row -> tables.put(row.getString(1), row.getBoolean(2)));
+    return tables;
+  }
+
+  @Override
+  public List<Field> fields(Session session, String table) throws SQLException {
+    List<Field> fields = new ArrayList<>();
+    session.query(
+        """
+        SELECT name, lower(type), NOT "notnull" AND pk = 0,
+          CASE WHEN hidden > 1 THEN 'COMPUTED'
+            WHEN dflt_value IS NOT NULL OR (pk > 0 AND lower(type) = 'integer') THEN 'DEFAULT'
+            ELSE 'WRITER' END
+        FROM pragma_table_xinfo(?) WHERE hidden <> 1 ORDER BY cid""",
+        row -> {
+          String type = row.getString(2).replaceFirst("\\s*\\(.*", "");
+          fields.add(
+              new Field(
+                  row.getString(1),
+                  type,
+                  0,
+                  null,
+                  row.getBoolean(3),
+                  Origin.valueOf(row.getString(4))));
+        },
+        table);
+    return fields;
+  }
+
+  @Override
+  public List<Unique> uniques(Session session, String table) throws SQLException {
+    List<Unique> uniques = new ArrayList<>();
+    List<String> primary =
+        session.strings("SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", table);
+    if (!primary.isEmpty()) {
+      uniques.add(new Unique("the primary key", true, primary));
+    }
+    session.query(
+        "SELECT name, partial FROM pragma_index_list(?) WHERE \"unique\" AND origin <> 'pk' ORDER BY name",
+        row -> {
+          List<String> columns =
+              session.strings(
+                  "SELECT name FROM pragma_index_info(?) ORDER BY seqno", row.getString(1));
+          uniques.add(
+              new Unique(
+                  row.getString(1),
+                  false,
+                  row.getBoolean(2) || columns.contains(null) ? List.of() : columns));
+        },
+        table);
+    return uniques;
+  }
+
+  @Override
+  public Set<String> parents(Session session, String table) throws SQLException {
+    return new TreeSet<>(
+        session.strings(
+            "SELECT m.name FROM pragma_foreign_key_list(?) k JOIN sqlite_master m ON m.name = k.\"table\" COLLATE NOCASE",
+            table));
+  }
+
+  @Override
+  public List<Child> children(Session session, String table) throws SQLException {
+    List<Child> children = new ArrayList<>();
+    session.query(
+        "SELECT DISTINCT m.name, k.on_delete NOT IN ('NO ACTION', 'RESTRICT')"
+            + " FROM sqlite_master m, pragma_foreign_key_list(m.name) k"
+            + " WHERE m.type = 'table' AND k.\"table\" = ? COLLATE NOCASE",
+        row -> children.add(new Child(row.getString(1), row.getBoolean(2))),
+        table);
+    return children;
+  }
+
+  @Override
+  public List<String> triggers(Session session, String table) throws SQLException {
+    return session.strings(
+        "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE",
+        table);
+  }
+}

@@ -1,0 +1,93 @@
+package dev.converge.database;
+
+import static dev.converge.database.Mirror.delete;
+import static dev.converge.database.Mirror.many;
+import static dev.converge.database.Mirror.schema;
+import static dev.converge.database.Mirror.upsert;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.converge.record.Column;
+import dev.converge.record.Type;
+import dev.converge.status.Threads;
+import dev.converge.table.Change;
+import dev.converge.table.FencedException;
+import dev.converge.table.Rejection;
+import dev.converge.table.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Test;
+
+/** Several agents on one database. */
+interface WorkersContract extends Contract {
+  @Test
+  default void workersMeetNewTablesColumnsAndWidthsAtOnce() {
+    List<Callable<List<Rejection>>> workers = new ArrayList<>();
+    for (int i = 1; i <= 3; i++) {
+      Target worker = mirror().target(mirror().settings);
+      Change change =
+          upsert("k" + i, "shared", "x", "own" + i, "y", "cost", "0." + "1".repeat(i * 2));
+      workers.add(
+          () -> {
+            worker.define(schema(new Column("cost", Type.DECIMAL, null, 2, 1)));
+            return worker.commit(List.of(change));
+          });
+    }
+    assertThat(Threads.together("worker", workers)).allMatch(List::isEmpty);
+    for (int i = 1; i <= 3; i++) {
+      assertThat(mirror().stored("k" + i))
+          .containsEntry("own" + i, "y")
+          .containsEntry("cost", "0." + "1".repeat(i * 2));
+    }
+  }
+
+  @Test
+  default void batchesInOppositeOrderBothCommitAndTheHigherVersionWins() {
+    mirror().commit(upsert("first", 0));
+    Target other = mirror().target(mirror().settings);
+    for (int round = 1; round <= 3; round++) {
+      int high = round * 2;
+      List<Callable<List<Rejection>>> workers =
+          List.of(
+              () -> mirror().target.commit(many(90, i -> upsert("k" + i, high - i % 2))),
+              () -> other.commit(many(90, i -> upsert("k" + (89 - i), high - i % 2))));
+      assertThat(Threads.together("worker", workers)).allMatch(List::isEmpty);
+      assertThat(mirror().keysWhere("sys_mod_count=" + high)).hasSize(90);
+    }
+  }
+
+  @Test
+  default void replacedWriterCanNoLongerCommit() {
+    Target successor = mirror().target(mirror().settings);
+    mirror().target.prepareTakeover("queue");
+    mirror().commit(upsert("a1", "state", "first"));
+    successor.prepareTakeover("queue");
+    mirror().commit(upsert("a1", "state", "still first"));
+    successor.commit(List.of(upsert("a1", "state", "second")));
+
+    assertThatThrownBy(() -> mirror().commit(many(400, i -> upsert("a" + i, "state", "stale"))))
+        .isInstanceOf(FencedException.class);
+    assertThat(mirror().rows()).containsOnlyKeys("a1");
+    assertThat(mirror().stored("a1")).containsEntry("state", "second");
+
+    mirror().target.prepareTakeover("queue");
+    mirror().commit(upsert("a1", "state", "third"));
+    assertThatThrownBy(() -> successor.commit(List.of(delete("a1"))))
+        .isInstanceOf(FencedException.class);
+  }
+
+  @Test
+  default void consumerThatLostTheQueueBeforeWritingCannotTakeItBack() {
+    Target successor = mirror().target(mirror().settings);
+    Target neighbour = mirror().target(mirror().settings);
+    mirror().target.prepareTakeover("queue");
+    successor.prepareTakeover("queue");
+    neighbour.prepareTakeover("another queue");
+    successor.commit(List.of(upsert("a1", 1)));
+    neighbour.commit(List.of(upsert("b2", 1)));
+    assertThatThrownBy(() -> mirror().commit(delete("a1"))).isInstanceOf(FencedException.class);
+    successor.commit(List.of(upsert("c3", 1)));
+    assertThat(mirror().rows()).containsOnlyKeys("a1", "b2", "c3");
+  }
+}

@@ -74,7 +74,6 @@ CREATE TABLE job (
   id TEXT PRIMARY KEY,
   queue TEXT NOT NULL,
   kind TEXT NOT NULL,
-  table_name TEXT,
   state TEXT NOT NULL,
   created_at TEXT NOT NULL,
   sent BIGINT NOT NULL,
@@ -89,6 +88,7 @@ CREATE INDEX job_state ON job (queue, state);
 CREATE TABLE job_execution (
   job TEXT NOT NULL,
   execution TEXT NOT NULL,
+  number INTEGER NOT NULL,
   PRIMARY KEY (job, execution)
 );
 

@@ -98,6 +98,10 @@ public final class Inbox implements AutoCloseable {
     }
   }
 
+  public synchronized boolean hasEnded() {
+    return ended != null;
+  }
+
   /** Throws why the stint has ended, if it has. */
   public synchronized void requireOpen() {
     if (ended != null) {

@@ -111,11 +111,7 @@ final class Spill implements AutoCloseable {
   private FileChannel file() throws IOException {
     if (file == null) {
       file =
-          FileChannel.open(
-              Files.createTempFile(Files.createDirectories(directory), "scan", ".spill"),
-              StandardOpenOption.READ,
-              StandardOpenOption.WRITE,
-              StandardOpenOption.DELETE_ON_CLOSE);
+          Scratch.open(directory);
     }
     return file;
   }

@@ -1,5 +1,7 @@
 package dev.converge.ledger;
 
+import java.util.List;
+
 import java.time.format.DateTimeFormatter;
 import dev.converge.message.Depth;
 import java.time.Instant;
@@ -13,7 +15,6 @@ import java.time.ZoneOffset;
 /**
  * A piece of work that a command or a schedule hands to a queue's active Share.
  *
- * @param table the source's name for it; null for all that a file or a share holds
  * @param sent records that the broker has confirmed
  * @param total how many there are to send, where that is known
  * @param skipped records that could not be read or sent
@@ -24,7 +25,6 @@ public record Job(
     String id,
     String queue,
     Kind kind,
-    @Nullable String table,
     Options options,
     State state,
     Instant createdAt,
@@ -40,13 +40,12 @@ public record Job(
   /** What a job does. */
   public enum Kind {
     SHARE,
+    /** The first share of a polled table. */
+    LOAD,
     /** Shares the export file that was put in the data directory under the job's id. */
     FILE,
     AUDIT,
-    COMPARE,
-    /** Finds only rows to delete. */
-    DELETES,
-    UNDELETE
+    COMPARE
   }
 
   /** Where a job stands. It is done once its executions have begun. */
@@ -60,29 +59,26 @@ public record Job(
   /**
    * How to do it.
    *
+   * @param tables the source's names for them; none for all
    * @param depth null for the source's default
    * @param repair whether a compare repairs, or a share is audited and repaired
-   * @param subject the share to audit, or the execution to undo
+   * @param subject the share to audit, or the name of the file
    */
-  public record Options(
+  public record Options(List<String> tables,
       @Nullable Depth depth,
       @Nullable String where,
       boolean repair,
       Set<Scope.Option> flags,
       @Nullable String subject) {
 
-    public static Options repairing(boolean repair) {
-      return new Options(null, null, repair, Set.of(), null);
-    }
-
-    public static Options on(String subject) {
-      return new Options(null, null, true, Set.of(), subject);
+    public static Options of(List<String> tables, boolean repair) {
+      return new Options(tables, null, null, repair, Set.of(), null);
     }
   }
 
-  public static Job create(String queue, Kind kind, @Nullable String table, Options options) {
+  public static Job create(String queue, Kind kind, Options options) {
     return new Job(
-        newId(), queue, kind, table, options, State.WAITING, Instant.now(), 0, null, 0, null, null);
+        newId(), queue, kind, options, State.WAITING, Instant.now(), 0, null, 0, null, null);
   }
 
   /** An id for a job or an execution: the day, and 48 random bits. */

@@ -22,11 +22,10 @@ public final class Jobs {
 
   public void add(Job job) {
     sql.update(
-        "INSERT INTO job VALUES (?, ?, ?, ?, ?, ?, 0, NULL, 0, NULL, ?, NULL)",
+        "INSERT INTO job VALUES (?, ?, ?, ?, ?, 0, NULL, 0, NULL, ?, NULL)",
         job.id(),
         job.queue(),
         job.kind(),
-        job.table(),
         job.state(),
         job.createdAt(),
         Json.write(job.options()));
@@ -46,15 +45,14 @@ public final class Jobs {
         Job.State.RUNNING);
   }
 
-  /** The last finished bulk share of a source table. */
-  public Optional<Job> lastShare(String queue, String table) {
+  /** The last finished bulk share of a table, by its name in messages, or of any for null. */
+  public Optional<Job> lastShare(String queue, @Nullable String table) {
     return sql.first(
-        "SELECT * FROM job WHERE queue = ? AND state = ? AND kind = ? AND table_name = ?"
+        "SELECT * FROM job WHERE queue = ? AND state = ? AND EXISTS" + " (SELECT 1 FROM job_keys WHERE job = id AND table_name = COALESCE(?, table_name))"
             + " ORDER BY created_at DESC LIMIT 1",
         Jobs::read,
         queue,
         Job.State.DONE,
-        Job.Kind.SHARE,
         table);
   }
 
@@ -120,7 +118,14 @@ public final class Jobs {
   }
 
   public void addExecution(String id, String execution) {
-    sql.update("INSERT INTO job_execution VALUES (?, ?)", id, execution);
+    sql.update(
+        "INSERT INTO job_execution SELECT ?, ?, COALESCE(MAX(number), 0) + 1 FROM job_execution WHERE job = ?", id, execution, id);
+  }
+
+  /** Adds an execution to the job of another, if that has one. */
+  public void addBeside(String other, String execution) {
+    sql.first("SELECT job FROM job_execution WHERE execution = ?", row -> row.getString(1), other)
+        .ifPresent(id -> addExecution(id, execution));
   }
 
   public void removeExecution(String id, String execution) {
@@ -128,7 +133,7 @@ public final class Jobs {
   }
 
   public List<String> executions(String id) {
-    return sql.list("SELECT execution FROM job_execution WHERE job = ?", r -> r.getString(1), id);
+    return sql.list("SELECT execution FROM job_execution WHERE job = ? ORDER BY number", r -> r.getString(1), id);
   }
 
   /** Deletes the ended jobs from before that time, and returns their ids. */
@@ -153,7 +158,6 @@ public final class Jobs {
         row.getString("id"),
         row.getString("queue"),
         Sql.constant(row, "kind", Job.Kind.class),
-        row.getString("table_name"),
         Json.read(row.getString("options"), Job.Options.class),
         Sql.constant(row, "state", Job.State.class),
         Instant.parse(row.getString("created_at")),

@@ -1,5 +1,7 @@
 package dev.converge.share;
 
+import dev.converge.table.Companion;
+
 import dev.converge.record.Condition;
 import dev.converge.message.Depth;
 import java.time.Duration;
@@ -115,6 +117,17 @@ public record TableSettings(
   public TableSettings named(String other) {
     return new TableSettings(
         other, shape, condition, poll, deletes, insertOnly, maxDifferences, schedules);
+  }
+
+  /** The settings of a table that is shared because this one is. */
+  TableSettings forCompanion(Companion companion) {
+    if (companion.kind() == Companion.Kind.CHILD) {
+      Shape unnamed = new Shape(null, shape.only(), shape.excluded(), shape.renamed(), shape.key(), shape.version());
+      return new TableSettings(companion.table(), unnamed, condition, poll, deletes, insertOnly, maxDifferences, List.of());
+    }
+    String column = companion.pollColumn();
+    Poll own = poll == null || column == null ? null : new Poll(column, poll.overlap(), poll.audit());
+    return new TableSettings(companion.table(), Shape.SAME, Condition.ALL, own, Deletes.OFF, false, maxDifferences, List.of());
   }
 
   /** The table's name in messages and in the target. */

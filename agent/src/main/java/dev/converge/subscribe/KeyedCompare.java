@@ -141,23 +141,26 @@ final class KeyedCompare {
       if (row == null) {
         missing.add(entry.key());
         describe(entry.key(), List.of(), false, Change.Action.UPSERT);
-      } else if (!row.columns().isEmpty()
-          || differsInVersion(entry, row)
-          // A row whose last record was parked is stale, whatever its version says.
-          || (scope != null && isParked(entry.key()))) {
+      } else if (differs(entry, row)) {
         addChanged(entry, row);
       }
     }
 
-    /** Such a row is stale if the condition still holds for it here. */
+    private boolean differs(Entry entry, Held row) {
+      // Where content is not seen, a row whose last record was parked is taken to be stale.
+      return !row.columns().isEmpty()
+          || differsInVersion(entry, row)
+          || (scope != null && scope.depth() != Depth.CONTENT && isParked(entry.key()));
+    }
+
+    /** Such a row need not be here, but is stale if the condition still holds for it here. */
     private void checkLeft() {
       if (scope == null || lists.left().isEmpty()) {
         return;
       }
       Condition condition = Condition.parse(scope.condition());
       Set<Key> stale = new HashSet<>();
-      // A condition that cannot be evaluated here was left out: only a refresh makes the row sure.
-      if (!condition.isAll() || !compare.reference().repairs()) {
+      if (!condition.isAll()) {
         target.lookUp(
             new Selection(identity.keeping(name -> false), condition),
             ListedKeys.of(identity, Entry.keys(lists.left())).canonical(),
@@ -166,7 +169,7 @@ final class KeyedCompare {
       for (Entry entry : lists.left()) {
         Key key = keys.canonical(entry.key());
         Held row = held.get(key);
-        if (row != null && (stale.contains(key) || isParked(entry.key()))) {
+        if (row != null && (stale.contains(key) || differs(entry, row))) {
           addChanged(entry, row);
         }
       }

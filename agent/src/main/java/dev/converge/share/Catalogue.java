@@ -1,0 +1,161 @@
+package dev.converge.share;
+
+import java.util.ArrayList;
+import dev.converge.table.Companion;
+import java.util.Comparator;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.converge.record.Condition;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Source;
+import java.util.stream.Stream;
+import dev.converge.record.Term;
+import static java.util.Objects.requireNonNull;
+
+/** The tables that a task's settings let it share, and no others. Any thread may use it. */
+final class Catalogue {
+  private static final Duration FRESH_FOR = Duration.ofSeconds(10);
+
+  private final ShareSettings settings;
+  private final @Nullable Source source;
+  private final Map<String, Opened> opened = new ConcurrentHashMap<>();
+
+  private record Opened(SharedTable table, Instant at) {}
+
+  /** A table's settings, and how it is related to others if it comes with them. */
+  private record Member(TableSettings settings, List<Companion> ties) {}
+
+  Catalogue(ShareSettings settings, @Nullable Source source) {
+    this.settings = settings;
+    this.source = source;
+  }
+
+  Source source() {
+    if (source == null) {
+      throw new RefusedException("task " + settings.name() + " shares only files");
+    }
+    return source;
+  }
+
+  /** The settings for a source table, whether or not it is listed. */
+  TableSettings settingsOf(String table) {
+    return settings.tables().stream()
+        .filter(listed -> listed.name().equals(table))
+        .findFirst()
+        .orElseGet(() -> settings.defaults().named(table));
+  }
+
+  /** The same, by the name that messages give the table. */
+  TableSettings settingsOfTarget(String target) {
+    return settings.tables().stream()
+        .filter(listed -> listed.target().equals(target))
+        .findFirst()
+        .orElseGet(() -> settingsOf(target));
+  }
+
+  /** The source's names for these tables and all that come with them; for none, for all. */
+  List<String> expand(List<String> chosen) {
+    if (settings.tables().isEmpty()) {
+      List<String> all = source().tables();
+      return chosen.isEmpty() ? all : inOrderOf(all, chosen);
+    }
+    List<String> names = new ArrayList<>();
+    for (String table : chosen.isEmpty() ? listedNames() : chosen) {
+      names.add(table);
+      source().companions(table).forEach(companion -> names.add(companion.table()));
+    }
+    return names.size() == 1 ? names : inOrderOf(source().tables(), names);
+  }
+
+  /** Parents first, as the source orders them. */
+  private static List<String> inOrderOf(List<String> all, List<String> chosen) {
+    return chosen.stream().distinct().sorted(Comparator.comparingInt(all::indexOf)).toList();
+  }
+
+  private List<String> listedNames() {
+    return settings.tables().stream().map(TableSettings::name).toList();
+  }
+
+  /** The settings of every table that is polled. */
+  List<TableSettings> polled() {
+    if (source == null) {
+      return List.of();
+    }
+    Stream<TableSettings> all =
+        settings.tables().isEmpty() && settings.defaults().poll() != null
+            ? source.tables().stream().map(this::settingsOf)
+            : members().values().stream().map(Member::settings);
+    return all.filter(table -> table.poll() != null).toList();
+  }
+
+  /** Looks at a table afresh, by the source's name for it. */
+  SharedTable open(String table) {
+    Member member =
+        settings.tables().isEmpty() ? new Member(settingsOf(table), List.of()) : members().get(table);
+    if (member == null) {
+      throw new RefusedException("task " + settings.name() + " does not share table " + table);
+    }
+    List<SharedTable.Parent> parents = new ArrayList<>();
+    List<List<List<Term>>> branches = new ArrayList<>();
+    for (Companion tie : member.ties()) {
+      Companion.Link link = requireNonNull(tie.link());
+      parents.add(new SharedTable.Parent(link.column(), open(link.parentTable())));
+      branches.addAll(tie.scope().branches());
+    }
+    SharedTable.Relation relation =
+        parents.isEmpty()
+            ? SharedTable.Relation.NONE
+            : new SharedTable.Relation(new Condition(branches.stream().distinct().toList()), parents);
+    SharedTable shared = new SharedTable(source(), member.settings(), relation);
+    opened.put(shared.name(), new Opened(shared, Instant.now()));
+    return shared;
+  }
+
+  /** A table as it lately was, by the name that messages give it. */
+  SharedTable named(String target) {
+    Opened known = opened.get(target);
+    if (known != null && known.at().plus(FRESH_FOR).isAfter(Instant.now())) {
+      return known.table();
+    }
+    SharedTable table =
+        open(settingsOfTarget(target).name());
+    if (!table.name().equals(target)) {
+      throw new RefusedException("table " + target + " is shared as " + table.name());
+    }
+    return table;
+  }
+
+  /** The tables whose rows belong to this one's records, and the column that names the record. */
+  Map<String, String> dependants(String table) {
+    Map<String, String> columns = new LinkedHashMap<>();
+    members()
+        .forEach(
+            (name, member) ->
+                member.ties().stream()
+                    .map(tie -> requireNonNull(tie.link()))
+                    .filter(link -> link.parentTable().equals(table))
+                    .forEach(link -> columns.put(name, link.column())));
+    return columns;
+  }
+
+  private Map<String, Member> members() {
+    Map<String, Member> members = new LinkedHashMap<>();
+    settings.tables().forEach(table -> members.put(table.name(), new Member(table, List.of())));
+    for (TableSettings table : settings.tables()) {
+      for (Companion companion : source().companions(table.name())) {
+        Member member =
+            members.computeIfAbsent(
+                companion.table(), name -> new Member(table.forCompanion(companion), new ArrayList<>()));
+        if (companion.link() != null && !listedNames().contains(companion.table())) {
+          member.ties().add(companion);
+        }
+      }
+    }
+    return members;
+  }
+}

@@ -1,0 +1,120 @@
+package dev.converge.share;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import dev.converge.table.Change;
+import java.util.function.Consumer;
+import dev.converge.status.Event;
+import java.nio.channels.FileChannel;
+import dev.converge.digest.Hasher;
+import java.io.IOException;
+import java.io.InputStream;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.message.Json;
+import dev.converge.record.Key;
+import java.util.List;
+import java.nio.file.Path;
+import dev.converge.table.RefusedException;
+import dev.converge.record.Row;
+import dev.converge.digest.Scratch;
+import dev.converge.record.TableSchema;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.channels.Channels;
+import java.util.stream.LongStream;
+
+/**
+ * A file's changes by key, so that each request need not read the whole file again. They lie in a
+ * temporary file, and take eight bytes each in memory. One thread owns it.
+ */
+final class ChangeIndex implements AutoCloseable {
+  /** An entry is the top of its key's hash, and then this many bits for its offset. */
+  private static final int OFFSET_BITS = 40;
+
+  private static final long OFFSET_MASK = (1L << OFFSET_BITS) - 1;
+
+  private final TableSchema schema;
+  private final FileChannel file;
+  private long[] entries = {};
+
+  private record Stored(Change.Action action, Row row) {}
+
+  private ChangeIndex(TableSchema schema, FileChannel file) {
+    this.schema = schema;
+    this.file = file;
+  }
+
+  static ChangeIndex of(TableSchema schema, Path directory, Consumer<Consumer<Change>> changes) {
+    ChangeIndex index;
+    try {
+      index = new ChangeIndex(schema, Scratch.open(directory));
+    } catch (IOException e) {
+      throw unusable(e);
+    }
+    try {
+      LongStream.Builder entries = LongStream.builder();
+      changes.accept(change -> index.add(change, entries));
+      index.entries = entries.build().sorted().toArray();
+      return index;
+    } catch (RuntimeException e) {
+      index.close();
+      throw e;
+    }
+  }
+
+  private void add(Change change, LongStream.Builder into) {
+    try {
+      long entry = bucketOf(schema.keyOf(change.row())) | file.position();
+      byte[] json = Json.write(new Stored(change.action(), change.row())).getBytes(UTF_8);
+      Channels.newOutputStream(file)
+          .write(ByteBuffer.allocate(Integer.BYTES + json.length).putInt(json.length).put(json).array());
+      into.add(entry);
+    } catch (InvalidRecordException e) {
+      Event.debug("not_indexed").with("reason", e.reason()).log();
+    } catch (IOException e) {
+      throw unusable(e);
+    }
+  }
+
+  /** A key's changes, in the file's order. */
+  List<Change> changesOf(Key key) {
+    long bucket = bucketOf(key);
+    int found = Arrays.binarySearch(entries, bucket);
+    List<Change> changes = new ArrayList<>();
+    for (int i = found < 0 ? -found - 1 : found; i < entries.length && (entries[i] & ~OFFSET_MASK) == bucket; i++) {
+      Stored stored = read(entries[i] & OFFSET_MASK);
+      if (schema.keyOf(stored.row()).equals(key)) {
+        changes.add(Change.of(schema.table(), stored.action(), stored.row(), null));
+      }
+    }
+    return changes;
+  }
+
+  private Stored read(long offset) {
+    try {
+      InputStream bytes = Channels.newInputStream(file.position(offset));
+      int length = ByteBuffer.wrap(bytes.readNBytes(Integer.BYTES)).getInt();
+      return Json.read(new String(bytes.readNBytes(length), UTF_8), Stored.class);
+    } catch (IOException e) {
+      throw unusable(e);
+    }
+  }
+
+  private static long bucketOf(Key key) {
+    return Hasher.place(key) & ~OFFSET_MASK;
+  }
+
+  private static RefusedException unusable(IOException cause) {
+    return new RefusedException("cannot index the shared file: " + cause, cause);
+  }
+
+  @Override
+  public void close() {
+    try {
+      file.close();
+    } catch (IOException e) {
+      throw unusable(e);
+    }
+  }
+}

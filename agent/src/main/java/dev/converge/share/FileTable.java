@@ -1,0 +1,112 @@
+package dev.converge.share;
+
+import java.util.Collection;
+import java.util.function.Consumer;
+import dev.converge.table.Coverage;
+import dev.converge.record.Fields;
+import java.time.Instant;
+import dev.converge.ledger.Job;
+import dev.converge.record.Key;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.converge.table.RefusedException;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.WriteRule;
+
+/** One table's records in a shared file. A file is a past state, so it never lowers a version. */
+final class FileTable implements Origin, AutoCloseable {
+  private final TableSettings settings;
+  private final TableMap map;
+  private final TableSchema keyed;
+  private final TableSchema schema;
+  private final Imports imports;
+  private final Job share;
+  private @Nullable ChangeIndex index;
+  private @Nullable Instant exportedAt;
+
+  FileTable(TableSettings settings, Imports imports, Job share) {
+    if (!settings.condition().isAll()) {
+      throw new RefusedException("the condition of " + settings.name() + " cannot be applied to a file");
+    }
+    this.settings = settings;
+    this.map = new TableMap(settings);
+    this.keyed =
+        map.identify(TableSchema.undeclared(settings.name(), Fields.of(List.of())))
+            .keyAndVersion()
+            .keeping(map::shares);
+    this.schema = map.toTarget(keyed);
+    this.imports = imports;
+    this.share = share;
+  }
+
+  @Override
+  public TableSettings settings() {
+    return settings;
+  }
+
+  /** Only its key and version: a file declares no columns. */
+  @Override
+  public TableSchema schema() {
+    return schema;
+  }
+
+  /** Whether the target must be told its key and version, as they are not the usual ones. */
+  boolean needsSchema() {
+    return !schema.key().equals(List.of(TableSchema.DEFAULT_KEY))
+        || (schema.version() != null && !schema.version().equals(TableSchema.DEFAULT_VERSION));
+  }
+
+  Row toTarget(Row row) {
+    return map.toTarget(TableMap.keep(row, name -> map.shares(name) || keyed.key().contains(name)));
+  }
+
+  @Override
+  public Coverage lookUp(TableSchema columns, Collection<Key> keys, Consumer<Row> sink) {
+    for (Key key : keys) {
+      WriteRule state = new WriteRule(schema, key);
+      index().changesOf(key).forEach(state::apply);
+      Optional.ofNullable(state.row()).ifPresent(sink);
+    }
+    return Coverage.COMPLETE;
+  }
+
+  @Override
+  public @Nullable Instant asOf(Instant now) {
+    index();
+    return exportedAt;
+  }
+
+  @Override
+  public boolean isCurrent() {
+    return false;
+  }
+
+  private ChangeIndex index() {
+    if (index == null) {
+      index =
+          ChangeIndex.of(
+              schema,
+              imports.directory(),
+              sink ->
+                  imports.read(
+                      share,
+                      change -> {
+                        if (change.table().equals(settings.name())) {
+                          exportedAt = change.stamp();
+                          sink.accept(change.withRow(toTarget(change.row())));
+                        }
+                      },
+                      reportedWhenShared -> {}));
+    }
+    return index;
+  }
+
+  @Override
+  public void close() {
+    if (index != null) {
+      index.close();
+    }
+  }
+}

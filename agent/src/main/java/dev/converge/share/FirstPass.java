@@ -1,0 +1,106 @@
+package dev.converge.share;
+
+import dev.converge.message.Ack;
+import dev.converge.record.Chunks;
+import java.util.Collection;
+import dev.converge.message.Compare;
+import dev.converge.table.Coverage;
+import dev.converge.message.Entry;
+import dev.converge.message.Envelope;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.ledger.Job;
+import dev.converge.record.Key;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.converge.message.Plan;
+import dev.converge.message.Probe;
+import dev.converge.broker.Queues;
+import dev.converge.message.Reference;
+import dev.converge.table.RefusedException;
+import dev.converge.message.Remarks;
+import java.util.function.Supplier;
+
+/** Publishes the numbered parts with which one execution begins. */
+final class FirstPass {
+  private static final int KEYS_PER_PART = 5_000;
+
+  private final Outlet outlet;
+  private final String table;
+  private final String execution;
+  private final Plan plan;
+  private boolean announced;
+  private int parts;
+
+  FirstPass(Outlet outlet, String table, Plan plan) {
+    this.outlet = outlet;
+    this.table = table;
+    this.execution = Job.newId();
+    this.plan = plan;
+  }
+
+  String execution() {
+    return execution;
+  }
+
+  boolean hasBegun() {
+    return announced || parts > 0;
+  }
+
+  /**
+   * Opens the execution now. One that is not announced opens at its first ack, and so has no
+   * deadline to miss while the subscriber is away.
+   */
+  void announce() {
+    outlet.tellMonitor(table, Ack.announcing(execution, plan));
+    announced = true;
+  }
+
+  void probe(Probe probe) {
+    send(outlet.queues().firstShard(), Compare.Lists.NONE, probe, false, null);
+  }
+
+  /** Asks which rows have these values, and so may have been deleted. */
+  void nominate(List<String> columns, Collection<Key> values) {
+    Chunks.of(List.copyOf(values), KEYS_PER_PART).forEach(some -> probe(new Probe.Match(columns, some)));
+  }
+
+  void list(List<Entry> present, List<Key> gone) {
+    Queues queues = outlet.queues();
+    for (List<Entry> some : Chunks.of(present, KEYS_PER_PART)) {
+      queues
+          .byShard(some, Entry::key)
+          .forEach((shard, own) -> send(shard, Compare.Lists.of(own, List.of()), null, false, null));
+    }
+    for (List<Key> some : Chunks.of(gone, KEYS_PER_PART)) {
+      queues
+          .byShard(some, key -> key)
+          .forEach((shard, own) -> send(shard, Compare.Lists.of(List.of(), own), null, false, null));
+    }
+  }
+
+  void finish(Coverage coverage) {
+    send(outlet.queues().firstShard(), Compare.Lists.NONE, null, true, coverage.doubt());
+  }
+
+  /** Publishes the parts and the last one; if the source refuses, the execution fails with that. */
+  void run(Supplier<Coverage> parts) {
+    try {
+      finish(parts.get());
+    } catch (RefusedException | InvalidRecordException e) {
+      Reference next = Reference.part(execution, this.parts + 1, true, plan.repair());
+      outlet.tellMonitor(table, Ack.failure(next, Remarks.opening(plan), "source: " + e.getMessage()));
+    }
+  }
+
+  private void send(
+      String shard, Compare.Lists lists, @Nullable Probe probe, boolean last, @Nullable String doubt) {
+    Reference reference = Reference.part(execution, parts + 1, last, plan.repair());
+    Remarks remarks =
+        announced && doubt == null
+            ? null
+            : new Remarks(announced ? null : plan, null, false, doubt, List.of());
+    Compare compare = new Compare(reference, lists, plan.scope(), probe, remarks);
+    outlet.send(() -> outlet.publish(shard, Envelope.of(table, compare)));
+    parts++;
+  }
+}

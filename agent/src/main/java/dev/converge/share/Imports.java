@@ -1,0 +1,81 @@
+package dev.converge.share;
+
+import java.util.function.BiFunction;
+import dev.converge.table.Change;
+import java.util.function.Consumer;
+import dev.converge.status.Event;
+import dev.converge.table.Export;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import dev.converge.ledger.Job;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import dev.converge.table.RefusedException;
+import java.util.function.UnaryOperator;
+
+/**
+ * The export files that were shared, each kept in the data directory under its job's id. Share
+ * reads no other file, whoever asks, and can still read one when its share is audited.
+ */
+public final class Imports {
+  private final Path directory;
+  private final BiFunction<Path, @Nullable String, Export> formats;
+
+  /**
+   * The files in a data directory.
+   *
+   * @param formats opens a file, given the table that a command named
+   */
+  public Imports(Path dataDirectory, BiFunction<Path, @Nullable String, Export> formats) {
+    this.directory = dataDirectory.resolve("imports");
+    this.formats = formats;
+  }
+
+  /** Keeps a copy of a file for a job. */
+  public void add(String job, Path file) {
+    try (InputStream content = Files.newInputStream(file)) {
+      Files.copy(content, Files.createDirectories(directory).resolve(job));
+    } catch (IOException e) {
+      throw new RefusedException("cannot copy " + file + " into " + directory + ": " + e, e);
+    }
+  }
+
+  /** Reads a job's file, naming it in every message as its user did. */
+  void read(Job job, Consumer<Change> changes, Consumer<String> unreadable) {
+    Path copy = directory.resolve(job.id());
+    List<String> tables = job.options().tables();
+    UnaryOperator<String> reworded =
+        text -> text.replace(copy.toString(), String.valueOf(job.options().subject()));
+    if (!Files.exists(copy)) {
+      throw new RefusedException(
+          "the file of share " + job.id() + " is not in " + directory + "; share it from this machine");
+    }
+    try {
+      formats
+          .apply(copy, tables.size() == 1 ? tables.get(0) : null)
+          .read(
+              change -> {
+                if (tables.isEmpty() || tables.contains(change.table())) {
+                  changes.accept(change);
+                }
+              },
+              place -> unreadable.accept(reworded.apply(place)));
+    } catch (RefusedException e) {
+      throw new RefusedException(reworded.apply(e.reason()), e);
+    }
+  }
+
+  Path directory() {
+    return directory;
+  }
+
+  void remove(String job) {
+    try {
+      Files.deleteIfExists(directory.resolve(job));
+    } catch (IOException e) {
+      Event.warn("not_purged").with("file", directory.resolve(job)).with("cause", e).log();
+    }
+  }
+}

@@ -1,0 +1,192 @@
+package dev.converge.share;
+
+import dev.converge.message.Ack;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import dev.converge.message.Compare;
+import java.util.function.Consumer;
+import dev.converge.table.Coverage;
+import dev.converge.message.Depth;
+import java.util.Deque;
+import dev.converge.message.Entry;
+import dev.converge.status.Event;
+import java.util.HashSet;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.ledger.Job;
+import dev.converge.ledger.Jobs;
+import java.util.List;
+import java.util.Optional;
+import dev.converge.message.Plan;
+import dev.converge.message.Probe;
+import dev.converge.message.Reference;
+import dev.converge.table.RefusedException;
+import dev.converge.message.Scope;
+import java.util.Set;
+import static java.util.Objects.requireNonNullElse;
+
+/** One job, from its start or its last position to the first pass of its last execution. */
+final class JobRun {
+  /** Enough to keep the scans busy, and few enough that their questions are soon answered. */
+  private static final int COMPARES_AT_ONCE = 4;
+
+  private final Stint stint;
+  private final Catalogue catalogue;
+  private final Imports imports;
+  private final Job job;
+  private final Outlet outlet;
+
+  JobRun(Stint stint, Catalogue catalogue, Imports imports, Job job, Outlet outlet) {
+    this.stint = stint;
+    this.catalogue = catalogue;
+    this.imports = imports;
+    this.job = job;
+    this.outlet = outlet;
+  }
+
+  void run() {
+    cancelInterruptedExecutions();
+    switch (job.kind()) {
+      case SHARE, LOAD -> share();
+      case FILE -> {
+        new FileShare(stint, catalogue, imports, job, outlet).share();
+        audit(job, job.options().repair());
+      }
+      case AUDIT -> {
+        String id = String.valueOf(job.options().subject());
+        audit(
+            stint.read(books -> books.jobs().find(id)).orElseThrow(() -> new RefusedException("there is no share " + id)),
+            true);
+      }
+      case COMPARE -> compareAll();
+    }
+  }
+
+  /** They would never get their last part, and this run begins them again. */
+  private void cancelInterruptedExecutions() {
+    for (String id : stint.read(books -> books.jobs().executions(job.id()))) {
+      outlet.tellMonitor("converge", Ack.signal(id, Ack.Signal.CANCEL));
+      stint.write(books -> books.jobs().removeExecution(job.id(), id));
+    }
+  }
+
+  /** The job's tables. A source that is down fails a new job, so that its command does not hang. */
+  private List<String> tables() {
+    if (job.kind() == Job.Kind.LOAD) {
+      return job.options().tables();
+    }
+    if (job.state() == Job.State.WAITING) {
+      catalogue.source().connect();
+    }
+    List<String> tables = stint.patience().get(() -> catalogue.expand(job.options().tables()));
+    if (tables.isEmpty()) {
+      throw new RefusedException("the source shows no tables to this user");
+    }
+    return tables;
+  }
+
+  private void share() {
+    List<SharedTable> tables = new ArrayList<>();
+    tables().forEach(name -> forTable(name, tables::add));
+    long total = stint.patience().get(() -> tables.stream().mapToLong(SharedTable::estimate).sum());
+    stint.write(books -> books.jobs().setTotal(job.id(), total));
+    BulkShare bulk = new BulkShare(stint, job);
+    for (SharedTable table : tables) {
+      forTable(table.settings().name(), current -> share(bulk, current));
+    }
+  }
+
+  private void share(BulkShare bulk, SharedTable table) {
+    TableSettings.Deletes deletes = table.settings().deletes();
+    boolean deleting = deletes.areOn() || job.options().flags().contains(Scope.Option.UNMATCHED);
+    Set<Scope.Option> flags = new HashSet<>(job.options().flags());
+    flags.add(Scope.Option.EXTRA_ONLY);
+    Job.Options onlyDeletes = new Job.Options(List.of(), null, null, true, flags, null);
+    if (deleting && deletes.beforeShare()) {
+      stint.await(compare(table, onlyDeletes));
+    }
+    Event.info("share_started").with("share", job.id()).with("table", table.name()).log();
+    Coverage coverage = bulk.share(table, outlet);
+    Event.info("share_sent").with("share", job.id()).with("table", table.name()).log();
+    audit(job, table, job.options().repair(), coverage);
+    if (deleting && !deletes.beforeShare()) {
+      compare(table, onlyDeletes);
+    }
+  }
+
+  private void audit(Job share, boolean repair) {
+    for (String name : stint.read(books -> books.jobs().tables(share.id()))) {
+      Origin table =
+          share.kind() == Job.Kind.FILE
+              ? new FileTable(catalogue.settingsOfTarget(name), imports, share)
+              : stint.patience().get(() -> catalogue.named(name));
+      if (job.kind() != Job.Kind.AUDIT || job.options().tables().isEmpty() || job.options().tables().contains(table.settings().name())) {
+        audit(share, table, repair, Coverage.COMPLETE);
+      }
+    }
+  }
+
+  /** Checks exactly the keys that a share sent. */
+  private void audit(Job share, Origin table, boolean repair, Coverage coverage) {
+    String name = table.schema().table();
+    Plan plan = Plans.audit(table, repair, List.of(share.id()));
+    FirstPass pass = stint.begin(outlet, job, name, plan);
+    for (int number = 0; ; ) {
+      int after = number;
+      Optional<Jobs.Sent> sent = stint.read(books -> books.jobs().keysAfter(share.id(), name, after));
+      if (sent.isEmpty()) {
+        pass.finish(coverage);
+        return;
+      }
+      Compare.Lists keys = sent.get().lists();
+      pass.list(Entry.at(plan.scope().depth(), keys.present()), keys.gone());
+      number = sent.get().number();
+    }
+  }
+
+  private void compareAll() {
+    Deque<String> begun = new ArrayDeque<>();
+    // One at a time where a repair could meet a foreign key: the tables come parents first.
+    int atOnce = job.options().repair() && catalogue.source().hasForeignKeys() ? 1 : COMPARES_AT_ONCE;
+    for (String name : tables()) {
+      if (begun.size() == atOnce) {
+        stint.await(begun.removeFirst());
+      }
+      forTable(name, table -> begun.add(compare(table, job.options())));
+    }
+  }
+
+  private String compare(SharedTable table, Job.Options options) {
+    Depth usual = table.settings().insertOnly() ? Depth.KEYS : catalogue.source().kind().equals("servicenow") ? Depth.VERSIONS : Depth.CONTENT;
+    Plan plan = Plans.compare(table, options, requireNonNullElse(options.depth(), usual));
+    FirstPass pass = stint.begin(outlet, job, table.name(), plan);
+    pass.run(
+        () -> {
+          if (plan.repair() && plan.kind() == Plan.Kind.COMPARE) {
+            outlet.send(() -> outlet.publishSchema(table.schema()));
+          }
+          if (plan.surveyed()) {
+            pass.probe(new Probe.Prepare());
+          }
+          if (plan.scope().depth() != Depth.COUNT) {
+            new DeleteQueries(stint, catalogue.source()).runAll(table, pass, plan.repair() && plan.scope().where() == null);
+          }
+          return Coverage.COMPLETE;
+        });
+    return pass.execution();
+  }
+
+  /** A table that cannot be read gets a failed execution that says why, and costs no other. */
+  private void forTable(String name, Consumer<SharedTable> work) {
+    try {
+      work.accept(stint.patience().get(() -> catalogue.open(name)));
+    } catch (RefusedException | InvalidRecordException e) {
+      if (job.kind() == Job.Kind.LOAD) {
+        throw e;
+      }
+      String execution = Job.newId();
+      String cause = (job.kind() == Job.Kind.COMPARE ? "not compared: " : "not shared: ") + e.getMessage();
+      outlet.tellMonitor(catalogue.settingsOf(name).target(), Ack.failure(Reference.part(execution, 1, true, false), null, cause));
+      stint.write(books -> books.jobs().addExecution(job.id(), execution));
+    }
+  }
+}

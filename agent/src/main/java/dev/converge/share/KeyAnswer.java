@@ -1,0 +1,145 @@
+package dev.converge.share;
+
+import java.util.ArrayList;
+import dev.converge.message.Compare;
+import dev.converge.table.Coverage;
+import dev.converge.message.Depth;
+import dev.converge.message.Entry;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.converge.message.Inquiry;
+import java.time.Instant;
+import dev.converge.record.Key;
+import java.util.LinkedHashSet;
+import java.util.List;
+import dev.converge.table.ListedKeys;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.converge.message.Remarks;
+import dev.converge.message.Request;
+import dev.converge.record.Row;
+import dev.converge.message.Scope;
+import java.util.Set;
+import dev.converge.record.TableSchema;
+
+/**
+ * The answer to one request for keys, within one turn: the repairs, and then one compare that names
+ * every key. Whatever it does not find, it has looked for in this turn.
+ */
+final class KeyAnswer {
+  private static final int RECORD_BYTES = 4 << 20;
+
+  private final Origin table;
+  private final Request request;
+  private final Outlet outlet;
+  private final TableSchema schema;
+  private final @Nullable Scope scope;
+  private final ListedKeys keys;
+  private final Set<Key> toRepair = new HashSet<>();
+
+  private final Map<Key, Entry> found = new HashMap<>();
+  private final Set<Key> left = new HashSet<>();
+  private final Set<Key> deferred = new HashSet<>();
+  private final List<Row> records = new ArrayList<>();
+  private long recordBytes;
+
+  KeyAnswer(Origin table, Request request, Outlet outlet) {
+    this.table = table;
+    this.request = request;
+    this.outlet = outlet;
+    this.schema = table.schema();
+    this.scope = request.scope();
+    this.keys = ListedKeys.of(schema, request.keys());
+    if (request.reference().repairs()) {
+      request.missing().forEach(key -> toRepair.add(keys.canonical(key)));
+      request.changed().forEach(entry -> toRepair.add(keys.canonical(entry.key())));
+    }
+  }
+
+  /**
+   * Publishes the repairs, and gives the compare that is to follow them.
+   *
+   * @param ours whether the execution is known to be this Share's, and so may see a row's last update
+   */
+  Compare read(Instant now, boolean ours) {
+    if (!toRepair.isEmpty() && table.isCurrent()) {
+      outlet.publishSchema(schema);
+    }
+    Packer repairs = new Packer(outlet, schema, table.write(), table.asOf(now), expected());
+    boolean whole = !toRepair.isEmpty() || has(Scope.Option.SQL) || isAt(Depth.CONTENT);
+    TableSchema columns = whole ? schema : schema.keyAndVersion();
+    Coverage coverage = table.lookUp(columns, keys.canonical(), row -> add(row, repairs));
+    if (ours && !has(Scope.Option.UNMATCHED)) {
+      Set<Key> rest = keys.canonical();
+      rest.removeAll(found.keySet());
+      // A row that left the condition gets its last update, but is never brought in.
+      request.missing().forEach(key -> toRepair.remove(keys.canonical(key)));
+      table.lookUpAnyway(
+          columns,
+          rest,
+          row -> {
+            left.add(schema.keyOf(row));
+            add(row, repairs);
+          });
+    }
+    repairs.finish();
+    return compare(coverage);
+  }
+
+  private Map<Key, Entry> expected() {
+    Map<Key, Entry> expected = new HashMap<>();
+    if (table.isCurrent()) {
+      request.changed().forEach(e -> expected.put(keys.canonical(e.key()), new Entry(keys.canonical(e.key()), e.version())));
+    }
+    return expected;
+  }
+
+  private void add(Row row, Packer repairs) {
+    Key key = schema.keyOf(row);
+    String version = schema.versionOf(row);
+    if (found.put(key, new Entry(key, isAt(Depth.KEYS) ? null : version)) != null) {
+      throw ListedKeys.notUnique(schema);
+    }
+    // A NULL version would ask only for existence, so it too is checked by its record.
+    boolean nullVersion = isAt(Depth.VERSIONS) && version == null && schema.version() != null && row.fields().contains(schema.version());
+    if (isAt(Depth.CONTENT) || has(Scope.Option.SQL) || nullVersion) {
+      if (recordBytes > 0 && recordBytes + row.weight() > RECORD_BYTES) {
+        deferred.add(key);
+        return;
+      }
+      records.add(row);
+      recordBytes += row.weight();
+    }
+    if (toRepair.contains(key)) {
+      repairs.add(row);
+    }
+  }
+
+  private Compare compare(Coverage coverage) {
+    Inquiry.Delete delete = request.inquiry() instanceof Inquiry.LookUp lookUp ? lookUp.delete() : Inquiry.Delete.NEVER;
+    boolean deletes = delete == Inquiry.Delete.IF_NOT_FOUND || (delete == Inquiry.Delete.IF_CERTAIN && coverage.doubt() == null);
+    Compare.Lists lists = new Compare.Lists(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), records);
+    List<Key> later = new ArrayList<>();
+    for (Key listed : new LinkedHashSet<>(request.keys())) {
+      Key key = keys.canonical(listed);
+      Entry entry = found.get(key);
+      if (entry == null) {
+        (deletes ? lists.absent() : lists.gone()).add(listed);
+      } else if (deferred.contains(key)) {
+        later.add(listed);
+      } else {
+        (left.contains(key) ? lists.left() : lists.present()).add(new Entry(listed, entry.version()));
+      }
+    }
+    boolean nothingToSay = coverage.doubt() == null && later.isEmpty();
+    return new Compare(request.reference(), lists, scope, null, nothingToSay ? null : Remarks.lookedUp(coverage.doubt(), later));
+  }
+
+  private boolean isAt(Depth depth) {
+    return scope != null && scope.depth() == depth;
+  }
+
+  private boolean has(Scope.Option option) {
+    return scope != null && scope.has(option);
+  }
+}

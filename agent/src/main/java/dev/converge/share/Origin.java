@@ -1,0 +1,36 @@
+package dev.converge.share;
+
+import java.util.Collection;
+import java.util.function.Consumer;
+import dev.converge.table.Coverage;
+import java.time.Instant;
+import dev.converge.record.Key;
+import org.jspecify.annotations.Nullable;
+import dev.converge.message.Records;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+
+/** Where a request's keys are read afresh. Its names are the target's. */
+interface Origin {
+  TableSettings settings();
+
+  TableSchema schema();
+
+  /** Streams at least these columns of the rows that have these keys and are to be mirrored. */
+  Coverage lookUp(TableSchema columns, Collection<Key> keys, Consumer<Row> sink);
+
+  /** The same for rows that exist but may be outside the table's condition. */
+  default Coverage lookUpAnyway(TableSchema columns, Collection<Key> keys, Consumer<Row> sink) {
+    return Coverage.COMPLETE;
+  }
+
+  /** When it held the rows that a read beginning now gives. */
+  @Nullable Instant asOf(Instant now);
+
+  /** Whether it is the present state, so that a higher version in the target is a wrong one. */
+  boolean isCurrent();
+
+  default Records.Write write() {
+    return settings().insertOnly() ? Records.Write.INSERT_ONLY : Records.Write.UPSERT;
+  }
+}

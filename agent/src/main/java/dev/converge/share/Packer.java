@@ -1,0 +1,129 @@
+package dev.converge.share;
+
+import dev.converge.message.Compare;
+
+import java.util.ArrayList;
+import dev.converge.message.Entry;
+import dev.converge.message.Envelope;
+import dev.converge.status.Event;
+import java.util.HashMap;
+import java.time.Instant;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.converge.broker.Publisher;
+import dev.converge.message.Records;
+import dev.converge.record.Row;
+import java.util.stream.Stream;
+import dev.converge.record.TableSchema;
+
+/** Packs the rows of one turn into messages of bounded size, each for its keys' shard. */
+final class Packer {
+  private static final int MESSAGE_BYTES = 256 << 10;
+
+  private final Outlet outlet;
+  private final TableSchema schema;
+  private final Records.Write write;
+  private final @Nullable Instant stamp;
+  private final @Nullable Map<Key, Entry> expect;
+  private final Map<String, Open> open = new HashMap<>();
+  private final List<Entry> sent = new ArrayList<>();
+  private int skipped;
+
+  private static final class Open {
+    private final List<Row> rows = new ArrayList<>();
+    private final List<Entry> entries = new ArrayList<>();
+    private int bytes;
+  }
+
+  /**
+   * A packer for one table.
+   *
+   * @param expect for a repair, the versions that it may lower; null otherwise
+   */
+  Packer(
+      Outlet outlet,
+      TableSchema schema,
+      Records.Write write,
+      @Nullable Instant stamp,
+      @Nullable Map<Key, Entry> expect) {
+    this.outlet = outlet;
+    this.schema = schema;
+    this.write = write;
+    this.stamp = stamp;
+    this.expect = expect;
+  }
+
+  Records.Write write() {
+    return write;
+  }
+
+  void add(Row row) {
+    Key key;
+    try {
+      key = schema.keyOf(row);
+    } catch (InvalidRecordException e) {
+      skip(e.reason());
+      return;
+    }
+    String shard = outlet.queues().shardOf(key);
+    Open message = open.get(shard);
+    if (message != null && message.bytes + row.weight() > MESSAGE_BYTES) {
+      publish(shard, message);
+      message = null;
+    }
+    if (message == null) {
+      message = new Open();
+      open.put(shard, message);
+    }
+    Entry entry = new Entry(key, schema.versionOf(row));
+    message.rows.add(row);
+    message.entries.add(entry);
+    message.bytes += row.weight();
+    sent.add(entry);
+  }
+
+  /** Publishes what is left. */
+  Packer finish() {
+    open.forEach(this::publish);
+    open.clear();
+    return this;
+  }
+
+  /** Every key that it was given, so that an audit misses one that was too large to send. */
+  List<Entry> sent() {
+    return sent;
+  }
+
+  /** The same, as an audit lists them. */
+  Compare.Lists asLists() {
+    return write == Records.Write.DELETE ? Compare.Lists.of(List.of(), Entry.keys(sent)) : Compare.Lists.of(sent, List.of());
+  }
+
+  String table() {
+    return schema.table();
+  }
+
+  int skipped() {
+    return skipped;
+  }
+
+  private void publish(String shard, Open message) {
+    List<Entry> expected =
+        expect == null
+            ? null
+            : message.entries.stream().flatMap(e -> Stream.ofNullable(expect.get(e.key()))).toList();
+    Records records = new Records(write, message.rows, expected, List.of());
+    if (!outlet.tryPublish(shard, new Envelope(schema.table(), null, stamp, records))) {
+      skip("a record makes a message of over " + Publisher.MAX_MESSAGE_BYTES + " bytes");
+    }
+  }
+
+  private void skip(String reason) {
+    if (skipped++ == 0) {
+      Event.error("not_shared").with("table", schema.table()).with("reason", reason).log();
+    }
+  }
+}

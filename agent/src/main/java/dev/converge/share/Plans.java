@@ -1,0 +1,92 @@
+package dev.converge.share;
+
+import dev.converge.record.Condition;
+import dev.converge.message.Definition;
+import dev.converge.message.Depth;
+import java.util.HashSet;
+import dev.converge.ledger.Job;
+import java.util.List;
+import dev.converge.message.Plan;
+import dev.converge.table.RefusedException;
+import dev.converge.message.Scope;
+import java.util.Set;
+import dev.converge.record.Term;
+
+/** The plan for each kind of execution. */
+final class Plans {
+  private Plans() {}
+
+  static Plan compare(SharedTable table, Job.Options options, Depth depth) {
+    Set<Scope.Option> flags = new HashSet<>(options.flags());
+    if (table.settings().deletes().unmatched()) {
+      flags.add(Scope.Option.UNMATCHED);
+    }
+    // Related rows go with their records, and are never deleted for being unmatched.
+    if (!table.relation().parents().isEmpty()) {
+      flags.remove(Scope.Option.UNMATCHED);
+    }
+    Condition where = Condition.parse(options.where());
+    requireEvaluable(where.and(table.settings().condition()));
+    where.terms().forEach(term -> TableMap.requireColumn(table.schema(), table.map().names().map(term.field())));
+    boolean onlyDeletes = flags.contains(Scope.Option.EXTRA_ONLY);
+    Scope scope =
+        new Scope(
+            Definition.of(table.schema()),
+            onlyDeletes ? Depth.KEYS : depth,
+            table.conditionForTarget(),
+            where.isAll() ? null : where.renamed(table.map().names()::map).toString(),
+            flags);
+    return new Plan(
+        onlyDeletes ? Plan.Kind.DELETES : Plan.Kind.COMPARE,
+        scope,
+        options.repair() && scope.depth() != Depth.COUNT,
+        !onlyDeletes || flags.contains(Scope.Option.UNMATCHED),
+        table.settings().maxDifferences(),
+        List.of());
+  }
+
+  /** An audit that repairs, or else the check that the keys exist. */
+  static Plan audit(Origin table, boolean repair, List<String> shares) {
+    Depth depth = repair && !table.settings().insertOnly() ? Depth.VERSIONS : Depth.KEYS;
+    return new Plan(
+        repair ? Plan.Kind.AUDIT : Plan.Kind.CHECK,
+        new Scope(Definition.of(table.schema().keyAndVersion()), depth, null, null, Set.of()),
+        repair,
+        false,
+        table.settings().maxDifferences(),
+        shares);
+  }
+
+  /** For rows that a poll saw leave, or whose record was deleted. */
+  static Plan departures(SharedTable table) {
+    TableSettings.Deletes deletes = table.settings().deletes();
+    Set<Scope.Option> flags = new HashSet<>();
+    if (deletes.unmatched()) {
+      flags.add(Scope.Option.UNMATCHED);
+    } else if (!deletes.areOn()) {
+      flags.add(Scope.Option.REFRESH_ONLY);
+    }
+    Depth depth = table.settings().insertOnly() ? Depth.KEYS : Depth.CONTENT;
+    return unsurveyed(table, Plan.Kind.DEPARTURES, depth, flags);
+  }
+
+  /** For rows whose record was deleted. */
+  static Plan orphans(SharedTable table) {
+    return unsurveyed(table, Plan.Kind.DELETES, Depth.KEYS, Set.of());
+  }
+
+  private static Plan unsurveyed(
+      SharedTable table, Plan.Kind kind, Depth depth, Set<Scope.Option> flags) {
+    Scope scope = new Scope(Definition.of(table.schema()), depth, table.conditionForTarget(), null, flags);
+    return new Plan(kind, scope, true, false, table.settings().maxDifferences(), List.of());
+  }
+
+  private static void requireEvaluable(Condition condition) {
+    for (Term term : condition.terms()) {
+      if (term.needsInstance()) {
+        throw new RefusedException(
+            "the target cannot evaluate " + term + ", which is dot-walked or a script");
+      }
+    }
+  }
+}

@@ -1,0 +1,239 @@
+package dev.converge.share;
+
+import java.util.Set;
+import dev.converge.record.Type;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.Collection;
+import dev.converge.record.Column;
+import dev.converge.record.Condition;
+import java.util.function.Consumer;
+import dev.converge.table.Coverage;
+import java.time.Instant;
+import dev.converge.record.Key;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.converge.table.Page;
+import java.util.function.Predicate;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import dev.converge.record.Row;
+import dev.converge.table.Selection;
+import dev.converge.table.Source;
+import java.util.stream.Stream;
+import dev.converge.record.TableSchema;
+
+/**
+ * A source's table as it is to be mirrored: the rows inside its condition that no query marks as
+ * deleted, under its map. It takes and gives the target's names. Any thread may use it.
+ */
+final class SharedTable implements Origin {
+  private final Source source;
+  private final TableSettings settings;
+  private final TableMap map;
+  private final Relation relation;
+  private final TableSchema whole;
+  private final TableSchema shared;
+  private final TableSchema schema;
+
+  /**
+   * What ties a table of comments or attachments to others.
+   *
+   * @param rows the only rows that may be read of it
+   * @param parents the columns that name a record, and its table. Without one, a row is gone.
+   */
+  record Relation(Condition rows, List<Parent> parents) {
+    static final Relation NONE = new Relation(Condition.ALL, List.of());
+  }
+
+  record Parent(String column, SharedTable table) {}
+
+  /** Looks at the table as it is now, and refuses one that cannot be shared. */
+  SharedTable(Source source, TableSettings settings, Relation relation) {
+    this.source = source;
+    this.settings = settings;
+    this.map = new TableMap(settings);
+    this.relation = relation;
+    TableSchema found =
+        source
+            .schema(settings.name())
+            .orElseThrow(() -> new RefusedException("the source has no table " + settings.name()));
+    this.shared = map.choose(found);
+    this.whole = map.identify(found);
+    this.schema = map.toTarget(shared);
+  }
+
+  @Override
+  public TableSettings settings() {
+    return settings;
+  }
+
+  @Override
+  public TableSchema schema() {
+    return schema;
+  }
+
+  String name() {
+    return schema.table();
+  }
+
+  TableMap map() {
+    return map;
+  }
+
+  Relation relation() {
+    return relation;
+  }
+
+  /** Whether any row that the source has can be one not to mirror. */
+  boolean isFiltered() {
+    return !settings.condition().isAll() || hasSieve();
+  }
+
+  /** The table's condition for the target; null if there is none that the target can evaluate. */
+  @Nullable String conditionForTarget() {
+    Condition condition = rows(Condition.ALL);
+    return condition.isAll() || !condition.terms().stream().allMatch(t -> shared.fields().contains(t.field()) && !t.needsInstance())
+        ? null
+        : condition.renamed(map.names()::map).toString();
+  }
+
+  List<Range> split(int parts) {
+    return source.split(new Selection(shared, rows(Condition.ALL)), parts);
+  }
+
+  Page page(Range range, Consumer<Row> sink) {
+    return read(
+        schema, rows(Condition.ALL), sink, (what, to) -> source.page(what, shared.key(), range, to));
+  }
+
+  Coverage scan(TableSchema columns, Condition where, Range range, Consumer<Row> sink) {
+    return read(columns, rows(where), sink, (what, to) -> source.scan(what, range, to));
+  }
+
+  long count(Condition where) {
+    if (!hasSieve()) {
+      return source.count(new Selection(shared, rows(where)));
+    }
+    AtomicLong rows = new AtomicLong();
+    scan(schema.keeping(name -> false), where, Range.ALL, row -> rows.incrementAndGet());
+    return rows.get();
+  }
+
+  /** About how many rows a bulk share sends, if the source tells. */
+  long estimate() {
+    try {
+      return source.count(new Selection(shared, rows(Condition.ALL)));
+    } catch (RefusedException e) {
+      return 0;
+    }
+  }
+
+  /** Whether the source shows no row at all. Related tables often have none. */
+  boolean looksEmpty() {
+    AtomicBoolean any = new AtomicBoolean(!relation.parents().isEmpty());
+    source.page(
+        Selection.of(shared.keeping(name -> false)), shared.key(), Range.ALL, row -> any.set(true));
+    return !any.get();
+  }
+
+  @Override
+  public Coverage lookUp(TableSchema columns, Collection<Key> keys, Consumer<Row> sink) {
+    return read(columns, rows(Condition.ALL), sink, (what, to) -> source.lookUp(what, keys, to));
+  }
+
+  @Override
+  public Coverage lookUpAnyway(TableSchema columns, Collection<Key> keys, Consumer<Row> sink) {
+    return settings.condition().isAll()
+        ? Coverage.COMPLETE
+        : read(columns, relation.rows(), sink, (what, to) -> source.lookUp(what, keys, to));
+  }
+
+  void requirePollable(String column) {
+    TableMap.requireColumn(whole, column);
+    Type type = whole.typeOf(column);
+    // Text, as that is how SQLite tables hold timestamps.
+    if (!Set.of(Type.TIMESTAMP, Type.INTEGER, Type.DECIMAL, Type.TEXT).contains(type)) {
+      throw new RefusedException("poll column " + column + " is a " + type + ", not a timestamp or a counter");
+    }
+  }
+
+  @Nullable String highest(String column) {
+    return source.highest(new Selection(whole, relation.rows()), column);
+  }
+
+  /**
+   * Reads a page of rows in the order of a column, whether or not they are to be mirrored.
+   *
+   * @param sink takes each row, and its place in that order
+   */
+  Page changes(
+      String column, Condition since, Range range, BiConsumer<Row, Key> sink) {
+    List<String> order = Stream.concat(Stream.of(column), shared.key().stream()).distinct().toList();
+    Predicate<String> isShared = shared.fields()::contains;
+    boolean polledIsShared = isShared.test(column);
+    return source.page(
+        new Selection(whole.keeping(isShared.or(column::equals)), relation.rows().and(since)),
+        order,
+        range,
+        row ->
+            sink.accept(
+                map.toTarget(polledIsShared ? row : TableMap.keep(row, isShared)), new Key(order.stream().map(name -> String.valueOf(row.get(name))).toList())));
+  }
+
+  @Override
+  public Instant asOf(Instant now) {
+    return now;
+  }
+
+  @Override
+  public boolean isCurrent() {
+    return true;
+  }
+
+  private Condition rows(Condition where) {
+    where.terms().forEach(term -> TableMap.requireColumn(schema, term.field()));
+    return relation.rows().and(settings.condition()).and(where.renamed(map.names()::unmap));
+  }
+
+  private boolean hasSieve() {
+    return !relation.parents().isEmpty() || !closed().isEmpty();
+  }
+
+  /** The conditions under which the table's own rows count as deleted. */
+  private List<Condition> closed() {
+    return settings.deletes().queries().stream()
+        .filter(query -> query.table().equals(settings.name()))
+        .map(TableSettings.DeleteQuery::condition)
+        .toList();
+  }
+
+  /** Reads only shared columns, whatever a request asks for. */
+  private <T> T read(
+      TableSchema columns,
+      Condition rows,
+      Consumer<Row> sink,
+      BiFunction<Selection, Consumer<Row>, T> reading) {
+    Predicate<String> wanted =
+        shared.keeping(name -> columns.fields().contains(map.names().map(name))).fields()::contains;
+    if (!hasSieve()) {
+      return reading.apply(
+          new Selection(whole.keeping(wanted), rows), row -> sink.accept(map.toTarget(row)));
+    }
+    Predicate<String> linking =
+        name -> relation.parents().stream().anyMatch(parent -> parent.column().equals(name));
+    Sieve sieve =
+        new Sieve(
+            source,
+            shared.keeping(name -> false),
+            closed(),
+            relation.parents(),
+            row -> sink.accept(map.toTarget(TableMap.keep(row, wanted))));
+    T result = reading.apply(new Selection(whole.keeping(wanted.or(linking)), rows), sieve::add);
+    sieve.flush();
+    return result;
+  }
+}

@@ -124,8 +124,17 @@ public final class Jobs {
 
   /** Adds an execution to the job of another, if that has one. */
   public void addBeside(String other, String execution) {
-    sql.first("SELECT job FROM job_execution WHERE execution = ?", row -> row.getString(1), other)
+    jobOf(other)
         .ifPresent(id -> addExecution(id, execution));
+  }
+
+  /** The executions of the job that began this one. */
+  public List<String> beside(String execution) {
+    return jobOf(execution).map(this::executions).orElse(List.of());
+  }
+
+  private Optional<String> jobOf(String execution) {
+    return sql.first("SELECT job FROM job_execution WHERE execution = ?", row -> row.getString(1), execution);
   }
 
   public void removeExecution(String id, String execution) {

@@ -13,7 +13,7 @@ public final class Event {
   private static final Pattern PLAIN = Pattern.compile("[^\\p{Z}\\p{C}\"=\\\\]+");
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
-  private final LoggingEventBuilder entry;
+  private LoggingEventBuilder entry;
   private final StringJoiner line = new StringJoiner(" ");
 
   private Event(Level level) {
@@ -41,7 +41,7 @@ public final class Event {
     if (value != null) {
       String text = value.toString();
       line.add(key + "=" + (PLAIN.matcher(text).matches() ? text : quoted(text)));
-      entry.addKeyValue(key, text);
+      entry = entry.addKeyValue(key, text);
     }
     return this;
   }

@@ -24,6 +24,11 @@ public final class OutageException extends RuntimeException {
     return requireNonNull(getMessage());
   }
 
+  /** The reason and the hint, as one line. */
+  public String explanation() {
+    return hint == null ? reason() : reason() + "; " + hint;
+  }
+
   public @Nullable String hint() {
     return hint;
   }

@@ -1,0 +1,53 @@
+package dev.converge.cli;
+
+import dev.converge.daemon.Agent;
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import dev.converge.daemon.Errand;
+import dev.converge.status.Event;
+import dev.converge.ledger.Job;
+import dev.converge.ledger.Ledger;
+import java.util.List;
+import java.util.Set;
+import dev.converge.daemon.UsageException;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Check exactly the keys that past bulk shares sent, and repair them.",
+    footer = {"%nExample:", "  agent audit 270101-3f9a1c27be04"})
+final class AuditCommand implements Callable<Integer> {
+  @Parameters(paramLabel = "SHARE_ID", arity = "1..*", description = "As share printed it.")
+  List<String> ids = new ArrayList<>();
+
+  @Mixin Sides sides = new Sides();
+  @Mixin Results results = new Results();
+
+  @Override
+  public Integer call() {
+    try (Agent agent = new Agent(sides.read())) {
+      List<Job> shares = ids.stream().map(id -> share(agent.ledger(), id)).toList();
+      List<Errand.Outcome> outcomes = new ArrayList<>();
+      for (Job share : shares) {
+        Job.Options options = new Job.Options(List.of(), null, null, true, Set.of(), share.id());
+        outcomes.add(
+            Subject.errandOn(agent, share.queue()).run(Job.create(share.queue(), Job.Kind.AUDIT, options), true, job -> {}));
+      }
+      return results.ofJobs(agent, outcomes);
+    }
+  }
+
+  private static Job share(Ledger ledger, String id) {
+    Job share =
+        ledger
+            .read(books -> books.jobs().find(id))
+            .filter(job -> job.kind() != Job.Kind.AUDIT && job.kind() != Job.Kind.COMPARE)
+            .orElseThrow(() -> new UsageException("there is no share " + id));
+    if (share.state() != Job.State.DONE) {
+      Event.warn("share_incomplete").with("share", id).with("hint", "only the keys that it sent are audited").log();
+    }
+    return share;
+  }
+}

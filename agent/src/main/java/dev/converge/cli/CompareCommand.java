@@ -1,0 +1,131 @@
+package dev.converge.cli;
+
+import dev.converge.daemon.Agent;
+import java.util.concurrent.Callable;
+import dev.converge.record.Condition;
+import dev.converge.message.Depth;
+import java.util.EnumSet;
+import dev.converge.daemon.Errand;
+import dev.converge.ledger.Execution;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.ledger.Job;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import dev.converge.table.RefusedException;
+import dev.converge.report.Reports;
+import dev.converge.message.Scope;
+import java.util.Set;
+import dev.converge.config.Settings;
+import dev.converge.daemon.UsageException;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    description = "Find the rows that differ between source and target. It writes nothing unless told to.",
+    footer = {
+      "%nExamples:",
+      "  agent compare incident --where 'priority=1^active=true' --show-values",
+      "  agent compare --repair",
+      "  agent compare --source 'jdbc:postgresql://old/crm?user=reader' \\",
+      "                --target 'jdbc:postgresql://new/crm?user=reader'"
+    })
+final class CompareCommand implements Callable<Integer> {
+  @Mixin Choice choice = new Choice();
+  @Mixin Sides sides = new Sides();
+  @Mixin Results results = new Results();
+
+  @Option(
+      names = "--depth",
+      paramLabel = "DEPTH",
+      description = "count, keys, versions or content. Default: content; for ServiceNow, versions.")
+  @Nullable Depth depth;
+
+  @Option(names = "--where", paramLabel = "QUERY", description = "Only the rows that this encoded query selects.")
+  @Nullable String where;
+
+  @Option(names = "--repair", description = "Repair missing and changed rows.")
+  boolean repair;
+
+  @Option(names = "--sync-deletes", description = "Repair, and delete the rows that the source lacks.")
+  boolean syncDeletes;
+
+  @Option(names = "--preview", description = "List only the rows that would be deleted. Writes nothing.")
+  boolean preview;
+
+  @Option(names = "--show-values", description = "Show both values of each column that differs.")
+  boolean showValues;
+
+  @Option(names = "--sql-out", paramLabel = "FILE", description = "Write the repair as SQL to review, and do not apply it.")
+  @Nullable Path sqlOut;
+
+  @Override
+  public Integer call() {
+    checkOptions();
+    Settings settings = sides.read();
+    List<Choice.Chosen> tasks = choice.ofSources(settings);
+    try (Agent agent = new Agent(settings)) {
+      List<Errand.Outcome> outcomes = tasks.stream().map(task -> compare(agent, task)).toList();
+      List<Execution> executions = outcomes.stream().flatMap(each -> each.executions().stream()).toList();
+      int code = results.ofJobs(agent, outcomes);
+      if (sqlOut != null) {
+        writeSql(agent, executions, sqlOut);
+      }
+      if (sides.areUrls() && executions.stream().anyMatch(each -> each.state() == Execution.State.HELD || each.counts().deleted() > 0)) {
+        results.say("Give approve and undelete the same --source and --target.");
+      }
+      return code;
+    }
+  }
+
+  private void checkOptions() {
+    if (depth == Depth.COUNT && (repair || syncDeletes || preview || sqlOut != null)) {
+      throw new UsageException("depth count names no rows, so it cannot repair; use keys, versions or content");
+    }
+    if (sqlOut != null && !Files.isWritable(sqlOut.toAbsolutePath().resolve("..").normalize())) {
+      throw new UsageException("cannot write in the directory of " + sqlOut);
+    }
+    try {
+      Condition.parse(where);
+    } catch (InvalidRecordException e) {
+      throw new UsageException("--where: " + e.reason());
+    }
+  }
+
+  private Errand.Outcome compare(Agent agent, Choice.Chosen task) {
+    Set<Scope.Option> flags = EnumSet.noneOf(Scope.Option.class);
+    Map.of(
+            Scope.Option.UNMATCHED, syncDeletes,
+            Scope.Option.EXTRA_ONLY, preview,
+            Scope.Option.SHOW_VALUES, showValues,
+            Scope.Option.SQL, sqlOut != null)
+        .forEach(
+            (flag, set) -> {
+              if (set) {
+                flags.add(flag);
+              }
+            });
+    boolean writes = (repair || syncDeletes) && !preview && sqlOut == null;
+    Job.Options options = new Job.Options(task.tables(), depth, where, writes, flags, null);
+    return new Errand(agent, task.connection())
+        .run(Job.create(task.connection().queue(), Job.Kind.COMPARE, options), true, job -> {});
+  }
+
+  private void writeSql(Agent agent, List<Execution> executions, Path file) {
+    try (PrintWriter sql = new PrintWriter(Files.newBufferedWriter(file))) {
+      executions.forEach(execution -> new Reports(agent.ledger()).sql(execution, sql));
+      if (sql.checkError()) {
+        throw new IOException("is the disk full?");
+      }
+    } catch (IOException e) {
+      throw new RefusedException("cannot write " + file + ": " + e.getMessage(), e);
+    }
+    results.say("The repair is in " + file + ". Nothing was written to the target.");
+  }
+}

@@ -1,0 +1,33 @@
+package dev.converge.cli;
+
+import dev.converge.daemon.Endpoints;
+import java.nio.file.Files;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import dev.converge.config.Settings;
+import dev.converge.config.SettingsFiles;
+
+import picocli.CommandLine.Option;
+
+/** The option that says where the settings are. */
+final class Conf {
+  @Option(
+      names = "--conf",
+      paramLabel = "DIR",
+      description = "The directory of agent.xml. Default: conf, here or else in the installation.")
+  @Nullable Path given;
+
+  Path directory() {
+    if (given != null) {
+      return given;
+    }
+    Path here = Path.of("conf");
+    return Files.exists(here.resolve("agent.xml")) ? here : Path.of(System.getProperty("converge.home", "."), "conf");
+  }
+
+  Settings read() {
+    Settings settings = SettingsFiles.read(directory());
+    Endpoints.trust(settings);
+    return settings;
+  }
+}

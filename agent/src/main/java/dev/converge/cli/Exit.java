@@ -1,0 +1,29 @@
+package dev.converge.cli;
+
+import dev.converge.ledger.Execution;
+import dev.converge.ledger.Job;
+
+/** The exit codes. Of several, the highest stands. */
+final class Exit {
+  static final int EQUAL = 0;
+  static final int DIFFERENT = 1;
+  static final int USAGE = 2;
+  static final int UNFINISHED = 3;
+
+  private Exit() {}
+
+  static int of(Execution execution) {
+    return switch (execution.state()) {
+      case PENDING_RESPONSE, RUNNING, CONVERGED -> EQUAL;
+      case DIFFERENT, HELD -> DIFFERENT;
+      case FAILED -> UNFINISHED;
+    };
+  }
+
+  static int of(Job job) {
+    if (job.state() == Job.State.FAILED) {
+      return UNFINISHED;
+    }
+    return job.skipped() > 0 ? DIFFERENT : EQUAL;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.converge.cli;
+
+import dev.converge.daemon.Agent;
+import java.util.concurrent.Callable;
+import dev.converge.daemon.Errand;
+import dev.converge.export.ExportFile;
+import dev.converge.ledger.Job;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.nio.file.Path;
+import dev.converge.table.RefusedException;
+import dev.converge.message.Scope;
+import java.util.Set;
+import dev.converge.config.Settings;
+import dev.converge.daemon.UsageException;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    description = "Publish whole tables, or an export file.",
+    footer = {
+      "%nExamples:",
+      "  agent share incident problem --confirm",
+      "  agent share --file unload.xml",
+      "  agent share incident --file incident.json"
+    })
+final class ShareCommand implements Callable<Integer> {
+  @Mixin Choice choice = new Choice();
+  @Mixin Sides sides = new Sides();
+  @Mixin Results results = new Results();
+
+  @Option(names = "--file", paramLabel = "FILE", description = "A ServiceNow export, XML or JSON. JSON needs its TABLE.")
+  @Nullable Path file;
+
+  @Option(names = "--confirm", description = "Audit what was sent, repair it, and wait until it converges.")
+  boolean confirm;
+
+  @Option(names = "--sync-deletes", description = "Also delete the rows that the source lacks.")
+  boolean syncDeletes;
+
+  @Override
+  public Integer call() {
+    Settings settings = sides.read();
+    List<Choice.Chosen> tasks = file == null ? choice.ofSources(settings) : List.of(choice.ofFiles(settings));
+    if (file != null) {
+      check(file);
+    }
+    try (Agent agent = new Agent(settings)) {
+      return results.ofJobs(agent, tasks.stream().map(task -> share(agent, task)).toList());
+    }
+  }
+
+  private void check(Path export) {
+    if (syncDeletes) {
+      throw new UsageException("--sync-deletes needs a source that can be asked, which a file is not");
+    }
+    try {
+      ExportFile.open(export, choice.tables.size() == 1 ? choice.tables.get(0) : null);
+    } catch (RefusedException e) {
+      throw new UsageException(e.reason());
+    }
+  }
+
+  private Errand.Outcome share(Agent agent, Choice.Chosen task) {
+    Errand errand = new Errand(agent, task.connection());
+    Job job =
+        Job.create(
+            task.connection().queue(),
+            file == null ? Job.Kind.SHARE : Job.Kind.FILE,
+            new Job.Options(
+                task.tables(), null, null, confirm, syncDeletes ? Set.of(Scope.Option.UNMATCHED) : Set.of(), Objects.toString(file, null)));
+    if (file != null) {
+      errand.attach(job, file);
+    }
+    try (ShareProgress progress = new ShareProgress()) {
+      Errand.Outcome outcome = errand.run(job, confirm || syncDeletes || errand.hasOwnSubscriber(), progress);
+      long skipped = outcome.job().skipped();
+      results.say(
+          "Share %s sent %d records".formatted(job.id(), outcome.job().sent())
+              + (skipped == 0 ? "." : "; " + skipped + " could not be read or sent, as Share's log explains."));
+      return outcome;
+    }
+  }
+}

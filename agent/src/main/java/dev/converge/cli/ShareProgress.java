@@ -1,0 +1,57 @@
+package dev.converge.cli;
+
+import java.util.function.Consumer;
+import java.time.Duration;
+import dev.converge.status.Event;
+import dev.converge.status.Interval;
+import dev.converge.ledger.Job;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNullElse;
+
+import me.tongfei.progressbar.InteractiveConsoleProgressBarConsumer;
+import me.tongfei.progressbar.ProgressBar;
+import me.tongfei.progressbar.ProgressBarBuilder;
+import me.tongfei.progressbar.ProgressBarStyle;
+
+/** Shows how far a share has come: as a bar on a terminal, and otherwise in the log. */
+final class ShareProgress implements Consumer<Job>, AutoCloseable {
+  private static final int WIDTH = 79;
+
+  private final Interval lines = new Interval(Duration.ofSeconds(5));
+  private @Nullable ProgressBar bar;
+
+  @Override
+  public void accept(Job job) {
+    if (job.sent() == 0) {
+      return;
+    }
+    if (System.console() == null) {
+      if (lines.isDue() || job.hasEnded()) {
+        Event.info("progress").with("share", job.id()).with("sent", job.sent()).with("of", job.total()).log();
+      }
+      return;
+    }
+    if (bar == null) {
+      bar =
+          new ProgressBarBuilder()
+              .setTaskName("Sharing")
+              .setStyle(ProgressBarStyle.ASCII)
+              .setUpdateIntervalMillis(200)
+              .setConsumer(new InteractiveConsoleProgressBarConsumer(System.err, WIDTH))
+              .build();
+    }
+    long total = requireNonNullElse(job.total(), 0L);
+    bar.maxHint(job.hasEnded() ? job.sent() : total > 0 ? total : -1).stepTo(job.sent());
+    if (job.hasEnded()) {
+      close();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (bar != null) {
+      bar.close();
+      bar = null;
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package dev.converge.cli;
+
+import dev.converge.daemon.Agent;
+import java.util.concurrent.Callable;
+import dev.converge.ledger.Execution;
+import java.util.List;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Put back the rows that an execution deleted.",
+    footer = {"%nExample:", "  agent undelete 270101-3f9a1c27be04"})
+final class UndeleteCommand implements Callable<Integer> {
+  @Parameters(paramLabel = "ID", description = "The execution.")
+  String id = "";
+
+  @Mixin Sides sides = new Sides();
+  @Mixin Results results = new Results();
+
+  @Override
+  public Integer call() {
+    try (Agent agent = new Agent(sides.read())) {
+      Execution deleting = Subject.execution(agent.ledger(), id);
+      Execution undoing = Subject.errandOn(agent, deleting.queue()).undelete(deleting);
+      if (undoing.state() == Execution.State.CONVERGED) {
+        results.say("The %d rows that %s deleted are back.".formatted(undoing.counts().compared(), id));
+      }
+      return results.of(agent, List.of(undoing));
+    }
+  }
+}

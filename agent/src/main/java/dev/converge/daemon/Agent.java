@@ -1,0 +1,207 @@
+package dev.converge.daemon;
+
+import java.util.ArrayList;
+import dev.converge.broker.Broker;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Executors;
+import dev.converge.export.ExportFile;
+import dev.converge.share.Imports;
+import dev.converge.ledger.Job;
+import dev.converge.ledger.Ledger;
+import java.util.List;
+import java.util.Map;
+import dev.converge.broker.MessageConnection;
+import dev.converge.monitor.Monitor;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.converge.broker.Seat;
+import java.util.Set;
+import dev.converge.config.Settings;
+import dev.converge.share.Share;
+import dev.converge.table.Source;
+import dev.converge.subscribe.Subscriber;
+import dev.converge.table.Target;
+import dev.converge.status.TaskStatus;
+import dev.converge.status.Threads;
+import static java.util.Objects.requireNonNull;
+
+/** The roles that one process runs, and all that they hold open. One thread starts them. */
+public final class Agent implements AutoCloseable {
+  /** Decoded, batched and staged, a message takes several times its own size. */
+  private static final int HEAP_PER_INBOX_BYTE = 24;
+
+  private static final long LEAST_INBOX_BYTES = 1 << 20;
+  private static final long MOST_INBOX_BYTES = 32 << 20;
+
+  private final Settings settings;
+  private final Ledger ledger;
+  private final Imports imports;
+  private final Set<String> ownJobs = ConcurrentHashMap.newKeySet();
+  private final Map<String, Seat> seats = new ConcurrentHashMap<>();
+  private final List<TaskStatus> tasks = new CopyOnWriteArrayList<>();
+  private final Deque<Runnable> toClose = new ConcurrentLinkedDeque<>();
+  private final Map<String, Broker> brokers = new ConcurrentHashMap<>();
+  private @Nullable EmbeddedBroker embedded;
+
+  public Agent(Settings settings) {
+    this.settings = settings;
+    this.ledger = Endpoints.ledger(settings);
+    this.imports = new Imports(settings.dataDirectory(), ExportFile::open);
+    toClose.push(ledger::close);
+  }
+
+  public Settings settings() {
+    return settings;
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  public List<TaskStatus> tasks() {
+    return tasks;
+  }
+
+  Imports imports() {
+    return imports;
+  }
+
+  /** Starts every role of the settings, for good. */
+  public void startAll() {
+    settings.subscribe().forEach(this::startSubscribe);
+    settings.monitored().forEach(this::startMonitor);
+    settings.share().forEach(task -> startShare(task, true));
+  }
+
+  /** Waits until each role consumes its queue, or stands by for another process that does. */
+  public void awaitReady() {
+    seats.values().forEach(Seat::awaitSettled);
+  }
+
+  /**
+   * Starts what a command needs of a queue: its Share and monitor, which act only if no other
+   * process has them, and on the embedded broker its subscriber too.
+   */
+  void startForCommand(MessageConnection connection) {
+    String queue = connection.queue();
+    if (connection.isEmbedded()) {
+      Settings.SubscribeTask task =
+          subscriberOf(connection)
+              .orElseThrow(
+                  () -> new UsageException("queue " + queue + " is embedded, so it needs a subscribe task in the same file"));
+      // An outage is waited out, but a wrong address or password should end the command at once.
+      try (Target target = Endpoints.target(task, settings.dataDirectory())) {
+        Threads.together("start", List.<Callable<Object>>of(target::connect, () -> broker(connection), this::openLedger));
+      }
+      startSubscribe(task);
+    } else {
+      Threads.together("start", List.<Callable<Object>>of(() -> broker(connection).describe(), this::openLedger));
+    }
+    startMonitor(connection);
+    settings.share().stream()
+        .filter(task -> task.settings().connection().queue().equals(queue))
+        .forEach(task -> startShare(task, false));
+    awaitReady();
+  }
+
+  private Object openLedger() {
+    return ledger.read(books -> books.executions().find(""));
+  }
+
+  Optional<Settings.SubscribeTask> subscriberOf(MessageConnection connection) {
+    return settings.subscribe().stream()
+        .filter(task -> task.settings().connection().queue().equals(connection.queue()))
+        .filter(task -> task.settings().connection().isEmbedded() == connection.isEmbedded())
+        .findFirst();
+  }
+
+  /** Makes this process's Share take the job up if it has or gets the seat. */
+  void own(Job job) {
+    ownJobs.add(job.id());
+  }
+
+  boolean serves(String queue) {
+    Seat seat = seats.get(queue);
+    return seat != null && seat.isTaken();
+  }
+
+  /** The way to a queue that this process's roles and commands share. */
+  public synchronized Broker broker(MessageConnection connection) {
+    if (connection.isEmbedded() && embedded == null) {
+      embedded = new EmbeddedBroker(settings.dataDirectory());
+      toClose.push(embedded::close);
+    }
+    MessageConnection reachable = connection.isEmbedded() ? requireNonNull(embedded).resolve(connection) : connection;
+    return brokers.computeIfAbsent(
+        reachable + " as " + reachable.user() + " " + reachable.prefetch(),
+        name -> {
+          Broker broker = new Broker(reachable);
+          toClose.push(broker::close);
+          return broker;
+        });
+  }
+
+  private void startSubscribe(Settings.SubscribeTask task) {
+    Broker broker = broker(task.settings().connection());
+    List<String> shards = broker.queues().shards();
+    // Two tasks on one queue are the same consumer twice; only one could be active.
+    if (seats.containsKey(shards.get(0))) {
+      return;
+    }
+    long consumers = settings.subscribe().stream().mapToInt(each -> each.settings().connection().shards()).sum();
+    long share = Runtime.getRuntime().maxMemory() / HEAP_PER_INBOX_BYTE / consumers;
+    Subscriber.Resources resources =
+        new Subscriber.Resources(Math.max(LEAST_INBOX_BYTES, Math.min(MOST_INBOX_BYTES, share)), spillDirectory());
+    TaskStatus status = status(task.settings().name());
+    for (String shard : shards) {
+      Target target = Endpoints.target(task, settings.dataDirectory());
+      toClose.push(target::close);
+      seats.put(shard, new Subscriber(task.settings(), broker, shard, target, resources, status).seat().start());
+    }
+  }
+
+  private void startMonitor(MessageConnection connection) {
+    Broker broker = broker(connection);
+    seats.computeIfAbsent(
+        broker.queues().acks(),
+        queue -> Monitor.seat(broker, ledger, settings.monitor(), status("monitor:" + connection.queue())).start());
+  }
+
+  private void startShare(Settings.ShareTask task, boolean isDaemon) {
+    Broker broker = broker(task.settings().connection());
+    seats.computeIfAbsent(
+        broker.queues().requests(),
+        queue -> {
+          Optional<Source> source = Endpoints.source(task);
+          source.ifPresent(open -> toClose.push(open::close));
+          Share.Host host = new Share.Host(imports, spillDirectory(), settings.monitor().retention(), isDaemon, ownJobs);
+          return new Share(task.settings(), source.orElse(null), broker, ledger, host, status(task.settings().name())).seat().start();
+        });
+  }
+
+  private TaskStatus status(String task) {
+    TaskStatus status = new TaskStatus(task);
+    tasks.add(status);
+    return status;
+  }
+
+  private Path spillDirectory() {
+    return settings.dataDirectory().resolve("spill");
+  }
+
+  /** Lets each role finish and acknowledge the work in its hands, and then closes the rest. */
+  @Override
+  public void close() {
+    List<Callable<Object>> leaving = new ArrayList<>();
+    seats.values().forEach(seat -> leaving.add(Executors.callable(seat::close)));
+    Threads.together("stop", leaving);
+    for (Runnable next = toClose.poll(); next != null; next = toClose.poll()) {
+      next.run();
+    }
+  }
+}

@@ -1,0 +1,136 @@
+package dev.converge.daemon;
+
+import dev.converge.broker.Broker;
+import java.util.function.Consumer;
+import dev.converge.database.Databases;
+import dev.converge.ledger.Ledger;
+import java.util.List;
+import dev.converge.broker.MessageConnection;
+import java.util.Optional;
+import dev.converge.status.OutageException;
+import dev.converge.table.RefusedException;
+import dev.converge.config.Settings;
+import dev.converge.share.Share;
+import dev.converge.share.ShareSettings;
+import dev.converge.table.Source;
+import java.util.function.Supplier;
+import dev.converge.table.Target;
+
+/** Tries each connection and grant that the settings need, without changing anything. */
+public final class Checks {
+  private final Settings settings;
+  private final Consumer<Result> listener;
+
+  /** How a check went. */
+  public enum Level {
+    OK,
+    WARNING,
+    FAILED
+  }
+
+  /** What one check found of one task's broker, source or target, or of the ledger. */
+  public record Result(String task, String subject, Level level, String detail) {}
+
+  public Checks(Settings settings, Consumer<Result> listener) {
+    this.settings = settings;
+    this.listener = listener;
+  }
+
+  public void connections() {
+    for (Settings.SubscribeTask task : settings.subscribe()) {
+      String name = task.settings().name();
+      broker(name, task.settings().connection());
+      attempt(
+          name,
+          "target",
+          () -> {
+            try (Target target = Endpoints.target(task, settings.dataDirectory())) {
+              tell(name, "target", Level.OK, target.connect());
+              return target.problems(List.copyOf(task.settings().tables()));
+            }
+          });
+    }
+    for (Settings.ShareTask task : settings.share()) {
+      broker(task.settings().name(), task.settings().connection());
+      Endpoints.source(task).ifPresent(source -> source(task.settings(), source));
+    }
+    if (settings.subscribe().isEmpty() && settings.share().isEmpty()) {
+      settings.monitored().forEach(connection -> broker("monitor", connection));
+    }
+    if (!settings.monitored().isEmpty()) {
+      attempt("monitor", "ledger", this::ledger);
+    }
+  }
+
+  /** Proves each target database with every type and operation, in a scratch table. */
+  public void selfTest() {
+    for (Settings.SubscribeTask task : settings.subscribe()) {
+      String name = task.settings().name();
+      Optional.ofNullable(task.database())
+          .ifPresent(
+              database ->
+                  attempt(
+                      name,
+                      "self-test",
+                      () -> {
+                        Databases.selfTest(database).forEach(check -> tell(name, "self-test", check.passed() ? Level.OK : Level.FAILED, check.name() + (check.passed() ? "" : ": " + check.problem())));
+                        return List.of();
+                      }));
+    }
+  }
+
+  private void source(ShareSettings task, Source source) {
+    attempt(
+        task.name(),
+        "source",
+        () -> {
+          try (source) {
+            tell(task.name(), "source", Level.OK, source.connect());
+            return Share.problems(task, source);
+          }
+        });
+  }
+
+  private List<String> ledger() {
+    try (Ledger ledger = Endpoints.ledger(settings)) {
+      ledger.read(books -> books.executions().find(""));
+      tell("monitor", "ledger", Level.OK, (settings.ledger() == null ? settings.dataDirectory() : settings.ledger().address()).toString());
+      return List.of();
+    }
+  }
+
+  private void broker(String task, MessageConnection connection) {
+    if (connection.isEmbedded()) {
+      tell(task, "broker", Level.OK, "embedded, for commands only");
+      return;
+    }
+    attempt(
+        task,
+        "broker",
+        () -> {
+          try (Broker broker = new Broker(connection)) {
+            tell(task, "broker", Level.OK, broker.describe());
+            for (String shard : broker.queues().shards()) {
+              if (broker.find(shard).isPresent() && !broker.isAsWeDeclare(shard)) {
+                tell(task, "broker", Level.WARNING, "queue " + shard + " was not declared as a quorum queue with a single active consumer; let only one agent subscribe to it");
+              }
+            }
+            return List.of();
+          }
+        });
+  }
+
+  private void attempt(String task, String subject, Supplier<List<String>> problems) {
+    try {
+      problems.get().forEach(problem -> tell(task, subject, Level.FAILED, problem));
+    } catch (OutageException e) {
+      tell(task, subject, Level.FAILED, e.explanation());
+    } catch (RefusedException e) {
+      tell(task, subject, Level.FAILED, e.reason());
+    }
+  }
+
+  private void tell(String task, String subject, Level level, String detail) {
+    listener.accept(new Result(task, subject, level, detail));
+  }
+}

@@ -1,0 +1,99 @@
+package dev.converge.demo;
+
+import dev.converge.daemon.Agent;
+import java.util.Comparator;
+import dev.converge.database.DatabaseSettings;
+import dev.converge.daemon.Direct;
+import dev.converge.daemon.Errand;
+import dev.converge.ledger.Execution;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.converge.ledger.Job;
+import java.util.List;
+import dev.converge.broker.MessageConnection;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import dev.converge.table.RefusedException;
+import dev.converge.report.Reports;
+import dev.converge.message.Scope;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.io.UncheckedIOException;
+
+/** The whole loop on the embedded broker and two SQLite files, which it removes afterwards. */
+public final class Demo implements AutoCloseable {
+  private static final int INCIDENTS = 5_000;
+
+  private final PrintWriter out;
+  private final Path directory;
+  private final Agent agent;
+
+  public Demo(PrintWriter out) {
+    this.out = out;
+    try {
+      directory = Files.createTempDirectory("converge-demo");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    agent = new Agent(Direct.between(database("source.db"), database("mirror.db"), directory));
+  }
+
+  public Agent agent() {
+    return agent;
+  }
+
+  /** Tells the story, and says whether the mirror ended equal to the source. */
+  public boolean run() {
+    say("1. A source database gets %d generated incidents.".formatted(INCIDENTS));
+    SampleIncidents.create(url("source.db"), INCIDENTS);
+    MessageConnection queue = agent.settings().monitored().get(0);
+    Errand errand = new Errand(agent, queue);
+
+    say("2. share --confirm: they are published, upserted into an empty mirror, and audited.");
+    show(errand, Job.create(queue.queue(), Job.Kind.SHARE, Job.Options.of(List.of(), true)));
+
+    say("3. The mirror is damaged: " + SampleIncidents.damage(url("mirror.db")) + ".");
+
+    say("4. compare --sync-deletes: block digests find the damage, and the loop repairs it.");
+    Set<Scope.Option> flags = Set.of(Scope.Option.UNMATCHED, Scope.Option.SHOW_VALUES);
+    show(errand, Job.create(queue.queue(), Job.Kind.COMPARE, new Job.Options(List.of(), null, null, true, flags, null)));
+
+    say("5. compare: the proof.");
+    Execution proof = show(errand, Job.create(queue.queue(), Job.Kind.COMPARE, Job.Options.of(List.of(), false)));
+    return proof.state() == Execution.State.CONVERGED && proof.counts().compared() == INCIDENTS;
+  }
+
+  private Execution show(Errand errand, Job job) {
+    Errand.Outcome outcome = errand.run(job, true, progress -> {});
+    if (outcome.job().cause() != null) {
+      throw new RefusedException(outcome.job().cause());
+    }
+    Execution execution = outcome.executions().get(0);
+    new Reports(agent.ledger()).text(execution, out);
+    return execution;
+  }
+
+  private void say(String step) {
+    out.printf("%n%s%n%n", step).flush();
+  }
+
+  private DatabaseSettings database(String file) {
+    return DatabaseSettings.at("sqlite", url(file), null, null);
+  }
+
+  private String url(String file) {
+    return "jdbc:sqlite:" + directory.resolve(file);
+  }
+
+  @Override
+  public void close() {
+    agent.close();
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(file);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

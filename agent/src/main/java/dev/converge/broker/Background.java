@@ -1,11 +1,11 @@
 package dev.converge.broker;
 
-import java.util.function.Consumer;
 import dev.converge.status.Event;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 
 /**
  * Runs the long reads of one stint beside the consumer, so that they hold up no delivery. Work that
@@ -17,7 +17,8 @@ public final class Background implements AutoCloseable {
   private final String sender;
   private final Heartbeat heartbeat;
   // Mostly waiting for scans, which are bounded; the monitor bounds each execution's questions.
-  private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("background"));
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(Threads.named("background"));
 
   public Background(Broker broker, TaskStatus status, String sender) {
     this.broker = broker;

@@ -1,19 +1,5 @@
 package dev.converge.broker;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import dev.converge.status.Event;
-import java.security.GeneralSecurityException;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.converge.status.OutageException;
-import java.util.Set;
-import dev.converge.status.Threads;
-import java.util.concurrent.TimeoutException;
-import java.net.URISyntaxException;
 import static java.util.Objects.requireNonNullElse;
 
 import com.rabbitmq.client.AMQP;
@@ -23,7 +9,21 @@ import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.ShutdownSignalException;
 import com.rabbitmq.client.impl.ForgivingExceptionHandler;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import dev.converge.status.Threads;
+import java.io.IOException;
+import java.net.URISyntaxException;
+import java.security.GeneralSecurityException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One role's way to a task's queues. Any thread may use it. Each fault is an {@link
@@ -104,7 +104,8 @@ public final class Broker implements AutoCloseable {
           .with("hint", "it is declared again; run compare --repair for what it held")
           .log();
     }
-    Load declared = found.or(() -> create(queue)).or(() -> find(queue)).orElseThrow(() -> vanished(queue));
+    Load declared =
+        found.or(() -> create(queue)).or(() -> find(queue)).orElseThrow(() -> vanished(queue));
     known.add(queue);
     return declared;
   }

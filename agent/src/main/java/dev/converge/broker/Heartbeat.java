@@ -1,16 +1,16 @@
 package dev.converge.broker;
 
 import dev.converge.message.Ack;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
 import dev.converge.message.Envelope;
 import dev.converge.status.Event;
-import java.util.List;
 import dev.converge.status.OutageException;
-import java.util.Set;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Tells the monitor which executions wait on a long read, so that it takes none for lost. */
 public final class Heartbeat implements AutoCloseable {

@@ -1,16 +1,5 @@
 package dev.converge.broker;
 
-import dev.converge.status.Event;
-
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.converge.status.OutageException;
-import dev.converge.status.Threads;
-import java.util.concurrent.TimeUnit;
 import static java.util.Objects.requireNonNullElse;
 
 import com.rabbitmq.client.AMQP;
@@ -19,7 +8,17 @@ import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.DefaultConsumer;
 import com.rabbitmq.client.Envelope;
 import com.rabbitmq.client.ShutdownSignalException;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import dev.converge.status.Threads;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.AbstractExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One stint as a queue's consumer, on a connection of its own. It ends with the connection, and the
@@ -48,7 +47,8 @@ public final class Inbox implements AutoCloseable {
         broker.connect("consuming " + queue, factory -> factory.setSharedExecutor(new Inline()));
     try {
       channel = connection.createChannel();
-      // Never varied: a quorum queue keeps order only if a consumer takes all that the last returned.
+      // Never varied: a quorum queue keeps order only if a consumer takes all that the last
+      // returned.
       channel.basicQos(broker.settings().prefetch());
       channel.basicConsume(queue, false, new Receiver());
     } catch (IOException | ShutdownSignalException e) {
@@ -139,7 +139,9 @@ public final class Inbox implements AutoCloseable {
     }
   }
 
-  /** Ends the stint for whoever waits in {@link #take}; what was taken can still be acknowledged. */
+  /**
+   * Ends the stint for whoever waits in {@link #take}; what was taken can still be acknowledged.
+   */
   synchronized void end(OutageException why) {
     ended = requireNonNullElse(ended, why);
     notifyAll();
@@ -173,7 +175,9 @@ public final class Inbox implements AutoCloseable {
     }
   }
 
-  /** Runs the receiver on the thread that reads the socket, so that its waiting stops the reading. */
+  /**
+   * Runs the receiver on the thread that reads the socket, so that its waiting stops the reading.
+   */
   private static final class Inline extends AbstractExecutorService {
     @Override
     public void execute(Runnable work) {

@@ -1,15 +1,16 @@
 package dev.converge.broker;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.converge.message.Ciphers;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.time.Instant;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message that was set aside.
@@ -50,7 +51,8 @@ public record Parked(
   }
 
   /** Reads back what {@link #headers} wrote. */
-  static Parked read(Delivery message, Map<String, Object> headers, Queues queues, Ciphers ciphers) {
+  static Parked read(
+      Delivery message, Map<String, Object> headers, Queues queues, Ciphers ciphers) {
     Function<String, Optional<String>> header =
         name -> Optional.ofNullable(headers.get(name)).map(Object::toString);
     return new Parked(
@@ -65,7 +67,8 @@ public record Parked(
   private static Optional<Key> key(String text, Ciphers ciphers) {
     try {
       return Optional.of(
-          Key.decode(ciphers.hasKey() ? new String(ciphers.unseal(text, KEY_HEADER), UTF_8) : text));
+          Key.decode(
+              ciphers.hasKey() ? new String(ciphers.unseal(text, KEY_HEADER), UTF_8) : text));
     } catch (InvalidRecordException underAnotherKey) {
       return Optional.empty();
     }

@@ -1,13 +1,13 @@
 package dev.converge.broker;
 
 import dev.converge.message.Ciphers;
-import java.util.stream.Collectors;
-import java.time.Duration;
 import dev.converge.status.Event;
+import dev.converge.status.TaskStatus;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
-import dev.converge.status.TaskStatus;
+import java.util.stream.Collectors;
 
 /** Sets messages aside, and summarises a flood of them in the log. One thread owns it. */
 public final class Parking {
@@ -46,7 +46,9 @@ public final class Parking {
     messages.stream()
         .collect(
             Collectors.groupingBy(
-                parked -> parked.table() + parked.reason(), LinkedHashMap::new, Collectors.toList()))
+                parked -> parked.table() + parked.reason(),
+                LinkedHashMap::new,
+                Collectors.toList()))
         .values()
         .forEach(this::log);
   }

@@ -1,23 +1,22 @@
 package dev.converge.broker;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import dev.converge.message.Encoder;
-import dev.converge.message.Envelope;
-import dev.converge.status.Event;
-import java.io.IOException;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.converge.status.OutageException;
-import java.util.Set;
-import dev.converge.status.TaskStatus;
-import dev.converge.status.Threads;
-import java.util.concurrent.TimeoutException;
-
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.MessageProperties;
 import com.rabbitmq.client.ShutdownSignalException;
+import dev.converge.message.Encoder;
+import dev.converge.message.Envelope;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import dev.converge.status.TaskStatus;
+import dev.converge.status.Threads;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Publishes in order, and waits for the broker to take responsibility. After an {@link

@@ -1,15 +1,16 @@
 package dev.converge.broker;
 
-import java.util.zip.CRC32;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.function.Function;
-import java.util.stream.IntStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.converge.record.Key;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32;
 
 /** The names of a task's queues. */
 public record Queues(String base, int shardCount) {

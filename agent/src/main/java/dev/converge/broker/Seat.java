@@ -1,15 +1,15 @@
 package dev.converge.broker;
 
-import java.util.concurrent.CountDownLatch;
-import java.time.Duration;
 import dev.converge.status.Event;
-import java.time.Instant;
-import org.jspecify.annotations.Nullable;
 import dev.converge.status.OutageException;
 import dev.converge.status.Patience;
 import dev.converge.status.TaskStatus;
-import java.util.concurrent.ThreadLocalRandom;
 import dev.converge.status.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The place of a queue's one consumer. A thread of its own stands by until the queue has no other,

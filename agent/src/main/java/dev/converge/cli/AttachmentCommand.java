@@ -1,20 +1,19 @@
 package dev.converge.cli;
 
-import dev.converge.servicenow.Attachments;
-import java.util.concurrent.Callable;
-import dev.converge.daemon.Endpoints;
-import dev.converge.status.Event;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import dev.converge.table.RefusedException;
 import dev.converge.config.Settings;
-import dev.converge.table.Target;
+import dev.converge.daemon.Endpoints;
 import dev.converge.daemon.UsageException;
-
+import dev.converge.servicenow.Attachments;
+import dev.converge.status.Event;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Target;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -24,15 +23,24 @@ import picocli.CommandLine.Spec;
 
 @Command(
     description = "Write a mirrored ServiceNow attachment out as a file, checked against its hash.",
-    footer = {"%nExample:", "  agent attachment 197dc28dc3794a1088f49dfc05013148 --output logo.png"})
+    footer = {
+      "%nExample:",
+      "  agent attachment 197dc28dc3794a1088f49dfc05013148 --output logo.png"
+    })
 final class AttachmentCommand implements Callable<Integer> {
   @Parameters(paramLabel = "ID", description = "Its sys_id in sys_attachment.")
   String id = "";
 
-  @Option(names = "--output", paramLabel = "FILE", description = "Default: its own name, in this directory. No file is overwritten.")
+  @Option(
+      names = "--output",
+      paramLabel = "FILE",
+      description = "Default: its own name, in this directory. No file is overwritten.")
   @Nullable Path output;
 
-  @Option(names = "--task", paramLabel = "NAME", description = "The subscribe task, if there are several.")
+  @Option(
+      names = "--task",
+      paramLabel = "NAME",
+      description = "The subscribe task, if there are several.")
   @Nullable String task;
 
   @Mixin Conf conf = new Conf();
@@ -45,7 +53,9 @@ final class AttachmentCommand implements Callable<Integer> {
   public Integer call() {
     Settings settings = conf.read();
     List<Settings.SubscribeTask> tasks =
-        settings.subscribe().stream().filter(each -> task == null || each.settings().name().equals(task)).toList();
+        settings.subscribe().stream()
+            .filter(each -> task == null || each.settings().name().equals(task))
+            .toList();
     if (tasks.size() != 1) {
       throw new UsageException("name one subscribe task of agent.xml with --task");
     }
@@ -59,7 +69,8 @@ final class AttachmentCommand implements Callable<Integer> {
 
   /** The file appears under its name only once it has passed its check. */
   private Path write(Target mirror) throws IOException {
-    Path directory = output == null ? Path.of(".") : output.toAbsolutePath().resolve("..").normalize();
+    Path directory =
+        output == null ? Path.of(".") : output.toAbsolutePath().resolve("..").normalize();
     Path partial = Files.createTempFile(directory, ".attachment", null);
     try {
       String name;

@@ -1,16 +1,15 @@
 package dev.converge.cli;
 
 import dev.converge.daemon.Agent;
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
 import dev.converge.daemon.Errand;
-import dev.converge.status.Event;
+import dev.converge.daemon.UsageException;
 import dev.converge.ledger.Job;
 import dev.converge.ledger.Ledger;
+import dev.converge.status.Event;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import dev.converge.daemon.UsageException;
-
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -33,7 +32,8 @@ final class AuditCommand implements Callable<Integer> {
       for (Job share : shares) {
         Job.Options options = new Job.Options(List.of(), null, null, true, Set.of(), share.id());
         outcomes.add(
-            Subject.errandOn(agent, share.queue()).run(Job.create(share.queue(), Job.Kind.AUDIT, options), true, job -> {}));
+            Subject.errandOn(agent, share.queue())
+                .run(Job.create(share.queue(), Job.Kind.AUDIT, options), true, job -> {}));
       }
       return results.ofJobs(agent, outcomes);
     }
@@ -46,7 +46,10 @@ final class AuditCommand implements Callable<Integer> {
             .filter(job -> job.kind() != Job.Kind.AUDIT && job.kind() != Job.Kind.COMPARE)
             .orElseThrow(() -> new UsageException("there is no share " + id));
     if (share.state() != Job.State.DONE) {
-      Event.warn("share_incomplete").with("share", id).with("hint", "only the keys that it sent are audited").log();
+      Event.warn("share_incomplete")
+          .with("share", id)
+          .with("hint", "only the keys that it sent are audited")
+          .log();
     }
     return share;
   }

@@ -1,22 +1,26 @@
 package dev.converge.cli;
 
+import dev.converge.broker.MessageConnection;
+import dev.converge.config.Settings;
+import dev.converge.daemon.UsageException;
+import dev.converge.share.TableSettings;
 import java.util.ArrayList;
 import java.util.List;
-import dev.converge.broker.MessageConnection;
 import org.jspecify.annotations.Nullable;
-import dev.converge.config.Settings;
-import dev.converge.share.TableSettings;
-import dev.converge.daemon.UsageException;
-
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** The arguments that choose tables, and so the share tasks that have them. */
 final class Choice {
-  @Parameters(paramLabel = "TABLE", description = "By the source's names. Default: all of the task's.")
+  @Parameters(
+      paramLabel = "TABLE",
+      description = "By the source's names. Default: all of the task's.")
   List<String> tables = new ArrayList<>();
 
-  @Option(names = "--task", paramLabel = "NAME", description = "The share task. Default: each that has the tables.")
+  @Option(
+      names = "--task",
+      paramLabel = "NAME",
+      description = "The share task. Default: each that has the tables.")
   @Nullable String task;
 
   /** A task, and its part of the tables; none for all. */
@@ -54,9 +58,12 @@ final class Choice {
 
   private List<Settings.ShareTask> named(Settings settings) {
     List<Settings.ShareTask> tasks =
-        settings.share().stream().filter(each -> task == null || each.settings().name().equals(task)).toList();
+        settings.share().stream()
+            .filter(each -> task == null || each.settings().name().equals(task))
+            .toList();
     if (tasks.isEmpty()) {
-      throw new UsageException("agent.xml has no share task" + (task == null ? "" : " named " + task));
+      throw new UsageException(
+          "agent.xml has no share task" + (task == null ? "" : " named " + task));
     }
     return tasks;
   }

@@ -1,34 +1,34 @@
 package dev.converge.cli;
 
+import dev.converge.config.Settings;
 import dev.converge.daemon.Agent;
-import java.util.concurrent.Callable;
-import dev.converge.record.Condition;
-import dev.converge.message.Depth;
-import java.util.EnumSet;
 import dev.converge.daemon.Errand;
+import dev.converge.daemon.UsageException;
 import dev.converge.ledger.Execution;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.converge.record.InvalidRecordException;
 import dev.converge.ledger.Job;
+import dev.converge.message.Depth;
+import dev.converge.message.Scope;
+import dev.converge.record.Condition;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.report.Reports;
+import dev.converge.table.RefusedException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import dev.converge.table.RefusedException;
-import dev.converge.report.Reports;
-import dev.converge.message.Scope;
 import java.util.Set;
-import dev.converge.config.Settings;
-import dev.converge.daemon.UsageException;
-
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Find the rows that differ between source and target. It writes nothing unless told to.",
+    description =
+        "Find the rows that differ between source and target. It writes nothing unless told to.",
     footer = {
       "%nExamples:",
       "  agent compare incident --where 'priority=1^active=true' --show-values",
@@ -47,22 +47,32 @@ final class CompareCommand implements Callable<Integer> {
       description = "count, keys, versions or content. Default: content; for ServiceNow, versions.")
   @Nullable Depth depth;
 
-  @Option(names = "--where", paramLabel = "QUERY", description = "Only the rows that this encoded query selects.")
+  @Option(
+      names = "--where",
+      paramLabel = "QUERY",
+      description = "Only the rows that this encoded query selects.")
   @Nullable String where;
 
   @Option(names = "--repair", description = "Repair missing and changed rows.")
   boolean repair;
 
-  @Option(names = "--sync-deletes", description = "Repair, and delete the rows that the source lacks.")
+  @Option(
+      names = "--sync-deletes",
+      description = "Repair, and delete the rows that the source lacks.")
   boolean syncDeletes;
 
-  @Option(names = "--preview", description = "List only the rows that would be deleted. Writes nothing.")
+  @Option(
+      names = "--preview",
+      description = "List only the rows that would be deleted. Writes nothing.")
   boolean preview;
 
   @Option(names = "--show-values", description = "Show both values of each column that differs.")
   boolean showValues;
 
-  @Option(names = "--sql-out", paramLabel = "FILE", description = "Write the repair as SQL to review, and do not apply it.")
+  @Option(
+      names = "--sql-out",
+      paramLabel = "FILE",
+      description = "Write the repair as SQL to review, and do not apply it.")
   @Nullable Path sqlOut;
 
   @Override
@@ -72,12 +82,16 @@ final class CompareCommand implements Callable<Integer> {
     List<Choice.Chosen> tasks = choice.ofSources(settings);
     try (Agent agent = new Agent(settings)) {
       List<Errand.Outcome> outcomes = tasks.stream().map(task -> compare(agent, task)).toList();
-      List<Execution> executions = outcomes.stream().flatMap(each -> each.executions().stream()).toList();
+      List<Execution> executions =
+          outcomes.stream().flatMap(each -> each.executions().stream()).toList();
       int code = results.ofJobs(agent, outcomes);
       if (sqlOut != null) {
         writeSql(agent, executions, sqlOut);
       }
-      if (sides.areUrls() && executions.stream().anyMatch(each -> each.state() == Execution.State.HELD || each.counts().deleted() > 0)) {
+      if (sides.areUrls()
+          && executions.stream()
+              .anyMatch(
+                  each -> each.state() == Execution.State.HELD || each.counts().deleted() > 0)) {
         results.say("Give approve and undelete the same --source and --target.");
       }
       return code;
@@ -86,7 +100,8 @@ final class CompareCommand implements Callable<Integer> {
 
   private void checkOptions() {
     if (depth == Depth.COUNT && (repair || syncDeletes || preview || sqlOut != null)) {
-      throw new UsageException("depth count names no rows, so it cannot repair; use keys, versions or content");
+      throw new UsageException(
+          "depth count names no rows, so it cannot repair; use keys, versions or content");
     }
     if (sqlOut != null && !Files.isWritable(sqlOut.toAbsolutePath().resolve("..").normalize())) {
       throw new UsageException("cannot write in the directory of " + sqlOut);

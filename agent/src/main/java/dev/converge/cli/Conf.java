@@ -1,12 +1,11 @@
 package dev.converge.cli;
 
-import dev.converge.daemon.Endpoints;
-import java.nio.file.Files;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import dev.converge.config.Settings;
 import dev.converge.config.SettingsFiles;
-
+import dev.converge.daemon.Endpoints;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The option that says where the settings are. */
@@ -22,7 +21,9 @@ final class Conf {
       return given;
     }
     Path here = Path.of("conf");
-    return Files.exists(here.resolve("agent.xml")) ? here : Path.of(System.getProperty("converge.home", "."), "conf");
+    return Files.exists(here.resolve("agent.xml"))
+        ? here
+        : Path.of(System.getProperty("converge.home", "."), "conf");
   }
 
   Settings read() {

@@ -1,13 +1,13 @@
 package dev.converge.cli;
 
-import java.util.concurrent.Callable;
 import dev.converge.demo.Demo;
-
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-@Command(description = "Show the whole loop on generated incidents: share, damage, compare, converge.")
+@Command(
+    description = "Show the whole loop on generated incidents: share, damage, compare, converge.")
 final class DemoCommand implements Callable<Integer> {
   @Spec
   @SuppressWarnings("NullAway.Init")

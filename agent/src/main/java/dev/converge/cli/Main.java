@@ -1,16 +1,16 @@
 package dev.converge.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.converge.config.SettingsException;
+import dev.converge.daemon.UsageException;
 import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import dev.converge.table.RefusedException;
+import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import dev.converge.status.OutageException;
-import java.io.PrintWriter;
-import dev.converge.table.RefusedException;
-import dev.converge.config.SettingsException;
 import java.util.function.Supplier;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.converge.daemon.UsageException;
-
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

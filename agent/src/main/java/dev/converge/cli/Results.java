@@ -2,13 +2,12 @@ package dev.converge.cli;
 
 import dev.converge.daemon.Agent;
 import dev.converge.daemon.Errand;
-import dev.converge.status.Event;
 import dev.converge.ledger.Execution;
+import dev.converge.report.Reports;
+import dev.converge.status.Event;
+import java.io.PrintWriter;
 import java.util.List;
 import java.util.Optional;
-import java.io.PrintWriter;
-import dev.converge.report.Reports;
-
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -37,7 +36,8 @@ final class Results {
     int code = of(agent, outcomes.stream().flatMap(each -> each.executions().stream()).toList());
     for (Errand.Outcome outcome : outcomes) {
       Optional.ofNullable(outcome.job().cause())
-          .ifPresent(cause -> command.commandLine().getErr().println("Error: " + Event.printable(cause)));
+          .ifPresent(
+              cause -> command.commandLine().getErr().println("Error: " + Event.printable(cause)));
       code = Math.max(code, Exit.of(outcome.job()));
     }
     return code;

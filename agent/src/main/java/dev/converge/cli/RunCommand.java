@@ -1,21 +1,22 @@
 package dev.converge.cli;
 
-import dev.converge.daemon.Agent;
-import java.util.concurrent.Callable;
-import dev.converge.daemon.Checks;
-import java.time.Duration;
-import dev.converge.status.Event;
-import dev.converge.config.Logging;
 import dev.converge.broker.MessageConnection;
+import dev.converge.config.Logging;
 import dev.converge.config.Settings;
-import java.util.stream.Stream;
-import dev.converge.status.Threads;
+import dev.converge.daemon.Agent;
+import dev.converge.daemon.Checks;
 import dev.converge.daemon.UsageException;
-
+import dev.converge.status.Event;
+import dev.converge.status.Threads;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(description = "Run the daemon in the foreground. SIGTERM lets it finish its batch, and it exits 0.")
+@Command(
+    description =
+        "Run the daemon in the foreground. SIGTERM lets it finish its batch, and it exits 0.")
 final class RunCommand implements Callable<Integer> {
   private static final Duration WAIT_FOR_CHECKS = Duration.ofSeconds(2);
 
@@ -25,15 +26,22 @@ final class RunCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     Logging.configure(conf.directory(), true);
     Settings settings = conf.read();
-    if (Stream.concat(settings.monitored().stream(), settings.subscribe().stream().map(task -> task.settings().connection()))
+    if (Stream.concat(
+            settings.monitored().stream(),
+            settings.subscribe().stream().map(task -> task.settings().connection()))
         .anyMatch(MessageConnection::isEmbedded)) {
-      throw new UsageException("run needs RabbitMQ: the embedded broker forgets its queues, and serves only commands");
+      throw new UsageException(
+          "run needs RabbitMQ: the embedded broker forgets its queues, and serves only commands");
     }
-    Event.info("starting").with("conf", conf.directory().toAbsolutePath()).with("java", Runtime.version()).log();
+    Event.info("starting")
+        .with("conf", conf.directory().toAbsolutePath())
+        .with("java", Runtime.version())
+        .log();
     Agent agent = new Agent(settings);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(agent)));
     // Only narration: the roles wait out whatever these find wrong.
-    Thread checks = Threads.start("checks", () -> new Checks(settings, RunCommand::log).connections());
+    Thread checks =
+        Threads.start("checks", () -> new Checks(settings, RunCommand::log).connections());
     agent.startAll();
     agent.awaitReady();
     checks.join(WAIT_FOR_CHECKS.toMillis());

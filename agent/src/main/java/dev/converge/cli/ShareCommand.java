@@ -1,20 +1,19 @@
 package dev.converge.cli;
 
+import dev.converge.config.Settings;
 import dev.converge.daemon.Agent;
-import java.util.concurrent.Callable;
 import dev.converge.daemon.Errand;
+import dev.converge.daemon.UsageException;
 import dev.converge.export.ExportFile;
 import dev.converge.ledger.Job;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.nio.file.Path;
-import dev.converge.table.RefusedException;
 import dev.converge.message.Scope;
+import dev.converge.table.RefusedException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
-import dev.converge.config.Settings;
-import dev.converge.daemon.UsageException;
-
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -32,10 +31,15 @@ final class ShareCommand implements Callable<Integer> {
   @Mixin Sides sides = new Sides();
   @Mixin Results results = new Results();
 
-  @Option(names = "--file", paramLabel = "FILE", description = "A ServiceNow export, XML or JSON. JSON needs its TABLE.")
+  @Option(
+      names = "--file",
+      paramLabel = "FILE",
+      description = "A ServiceNow export, XML or JSON. JSON needs its TABLE.")
   @Nullable Path file;
 
-  @Option(names = "--confirm", description = "Audit what was sent, repair it, and wait until it converges.")
+  @Option(
+      names = "--confirm",
+      description = "Audit what was sent, repair it, and wait until it converges.")
   boolean confirm;
 
   @Option(names = "--sync-deletes", description = "Also delete the rows that the source lacks.")
@@ -44,7 +48,8 @@ final class ShareCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Settings settings = sides.read();
-    List<Choice.Chosen> tasks = file == null ? choice.ofSources(settings) : List.of(choice.ofFiles(settings));
+    List<Choice.Chosen> tasks =
+        file == null ? choice.ofSources(settings) : List.of(choice.ofFiles(settings));
     if (file != null) {
       check(file);
     }
@@ -55,7 +60,8 @@ final class ShareCommand implements Callable<Integer> {
 
   private void check(Path export) {
     if (syncDeletes) {
-      throw new UsageException("--sync-deletes needs a source that can be asked, which a file is not");
+      throw new UsageException(
+          "--sync-deletes needs a source that can be asked, which a file is not");
     }
     try {
       ExportFile.open(export, choice.tables.size() == 1 ? choice.tables.get(0) : null);
@@ -71,16 +77,24 @@ final class ShareCommand implements Callable<Integer> {
             task.connection().queue(),
             file == null ? Job.Kind.SHARE : Job.Kind.FILE,
             new Job.Options(
-                task.tables(), null, null, confirm, syncDeletes ? Set.of(Scope.Option.UNMATCHED) : Set.of(), Objects.toString(file, null)));
+                task.tables(),
+                null,
+                null,
+                confirm,
+                syncDeletes ? Set.of(Scope.Option.UNMATCHED) : Set.of(),
+                Objects.toString(file, null)));
     if (file != null) {
       errand.attach(job, file);
     }
     try (ShareProgress progress = new ShareProgress()) {
-      Errand.Outcome outcome = errand.run(job, confirm || syncDeletes || errand.hasOwnSubscriber(), progress);
+      Errand.Outcome outcome =
+          errand.run(job, confirm || syncDeletes || errand.hasOwnSubscriber(), progress);
       long skipped = outcome.job().skipped();
       results.say(
           "Share %s sent %d records".formatted(job.id(), outcome.job().sent())
-              + (skipped == 0 ? "." : "; " + skipped + " could not be read or sent, as Share's log explains."));
+              + (skipped == 0
+                  ? "."
+                  : "; " + skipped + " could not be read or sent, as Share's log explains."));
       return outcome;
     }
   }

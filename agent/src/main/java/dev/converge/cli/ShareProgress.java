@@ -1,17 +1,17 @@
 package dev.converge.cli;
 
-import java.util.function.Consumer;
-import java.time.Duration;
-import dev.converge.status.Event;
-import dev.converge.status.Interval;
-import dev.converge.ledger.Job;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.converge.ledger.Job;
+import dev.converge.status.Event;
+import dev.converge.status.Interval;
+import java.time.Duration;
+import java.util.function.Consumer;
 import me.tongfei.progressbar.InteractiveConsoleProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
+import org.jspecify.annotations.Nullable;
 
 /** Shows how far a share has come: as a bar on a terminal, and otherwise in the log. */
 final class ShareProgress implements Consumer<Job>, AutoCloseable {
@@ -27,7 +27,11 @@ final class ShareProgress implements Consumer<Job>, AutoCloseable {
     }
     if (System.console() == null) {
       if (lines.isDue() || job.hasEnded()) {
-        Event.info("progress").with("share", job.id()).with("sent", job.sent()).with("of", job.total()).log();
+        Event.info("progress")
+            .with("share", job.id())
+            .with("sent", job.sent())
+            .with("of", job.total())
+            .log();
       }
       return;
     }

@@ -1,17 +1,17 @@
 package dev.converge.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.converge.config.Settings;
+import dev.converge.daemon.Direct;
+import dev.converge.daemon.UsageException;
 import dev.converge.database.DatabaseSettings;
 import dev.converge.database.Databases;
-import dev.converge.daemon.Direct;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
 import dev.converge.table.RefusedException;
-import dev.converge.config.Settings;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.file.Path;
+import java.util.Optional;
 import java.util.UUID;
-import dev.converge.daemon.UsageException;
-
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -25,7 +25,10 @@ final class Sides {
       description = "With --target, in place of any settings. Its password is $SOURCE_PASSWORD.")
   @Nullable String source;
 
-  @Option(names = "--target", paramLabel = "JDBC_URL", description = "Its password is $TARGET_PASSWORD.")
+  @Option(
+      names = "--target",
+      paramLabel = "JDBC_URL",
+      description = "Its password is $TARGET_PASSWORD.")
   @Nullable String target;
 
   boolean areUrls() {
@@ -46,7 +49,9 @@ final class Sides {
             .map(Path::of)
             .orElse(Path.of(System.getProperty("user.home"), ".local", "state"));
     return Direct.between(
-        database(source, "SOURCE_PASSWORD"), database(target, "TARGET_PASSWORD"), state.resolve("converge").resolve(pair));
+        database(source, "SOURCE_PASSWORD"),
+        database(target, "TARGET_PASSWORD"),
+        state.resolve("converge").resolve(pair));
   }
 
   private static DatabaseSettings database(String url, String passwordVariable) {

@@ -1,10 +1,9 @@
 package dev.converge.cli;
 
 import dev.converge.daemon.Agent;
-import java.util.concurrent.Callable;
 import dev.converge.ledger.Execution;
 import java.util.List;
-
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -25,7 +24,8 @@ final class UndeleteCommand implements Callable<Integer> {
       Execution deleting = Subject.execution(agent.ledger(), id);
       Execution undoing = Subject.errandOn(agent, deleting.queue()).undelete(deleting);
       if (undoing.state() == Execution.State.CONVERGED) {
-        results.say("The %d rows that %s deleted are back.".formatted(undoing.counts().compared(), id));
+        results.say(
+            "The %d rows that %s deleted are back.".formatted(undoing.counts().compared(), id));
       }
       return results.of(agent, List.of(undoing));
     }

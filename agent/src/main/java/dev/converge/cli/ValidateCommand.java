@@ -1,41 +1,50 @@
 package dev.converge.cli;
 
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import java.util.concurrent.Callable;
+import dev.converge.config.Settings;
 import dev.converge.daemon.Checks;
+import dev.converge.daemon.UsageException;
 import dev.converge.message.Decoder;
 import dev.converge.message.Definition;
 import dev.converge.message.Envelope;
-import java.nio.file.Files;
+import dev.converge.message.Json;
+import dev.converge.message.Records;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Limits;
 import java.io.IOException;
 import java.io.InputStream;
-import dev.converge.record.InvalidRecordException;
-import dev.converge.message.Json;
-import dev.converge.record.Limits;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.converge.message.Records;
-import dev.converge.config.Settings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
-import dev.converge.daemon.UsageException;
-
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
     description = "Check the settings, and then each connection and grant.",
-    footer = {"%nExamples:", "  agent validate --self-test", "  agent validate --message incident.json"})
+    footer = {
+      "%nExamples:",
+      "  agent validate --self-test",
+      "  agent validate --message incident.json"
+    })
 final class ValidateCommand implements Callable<Integer> {
   @Mixin Conf conf = new Conf();
   @Mixin Results results = new Results();
 
-  @Option(names = "--self-test", description = "Also try every type and operation in a scratch table of each target.")
+  @Option(
+      names = "--self-test",
+      description = "Also try every type and operation in a scratch table of each target.")
   boolean selfTest;
 
-  @Option(names = "--message", paramLabel = "FILE", description = "Check only this message. It is read under the key of --conf, if that is given.")
+  @Option(
+      names = "--message",
+      paramLabel = "FILE",
+      description =
+          "Check only this message. It is read under the key of --conf, if that is given.")
   @Nullable Path message;
 
   private final List<Checks.Result> found = new ArrayList<>();
@@ -71,7 +80,8 @@ final class ValidateCommand implements Callable<Integer> {
                 .flatMap(task -> Stream.ofNullable(task.settings().connection().key()))
                 .findFirst()
                 .orElse(null);
-    BiConsumer<Checks.Level, String> tell = (level, detail) -> show(new Checks.Result(file.toString(), "message", level, detail));
+    BiConsumer<Checks.Level, String> tell =
+        (level, detail) -> show(new Checks.Result(file.toString(), "message", level, detail));
     try (InputStream bytes = Files.newInputStream(file)) {
       Envelope envelope = new Decoder(key).decode(bytes.readNBytes(Limits.MESSAGE_BYTES + 1));
       if (envelope.body() instanceof Records records) {
@@ -93,7 +103,9 @@ final class ValidateCommand implements Callable<Integer> {
   private void show(Checks.Result result) {
     found.add(result);
     if (!results.json) {
-      results.say("%-7s %s, %s: %s".formatted(result.level(), result.task(), result.subject(), result.detail()));
+      results.say(
+          "%-7s %s, %s: %s"
+              .formatted(result.level(), result.task(), result.subject(), result.detail()));
     }
   }
 }

@@ -1,34 +1,35 @@
 package dev.converge.daemon;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.converge.broker.Broker;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.Deque;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.Executors;
+import dev.converge.broker.MessageConnection;
+import dev.converge.broker.Seat;
+import dev.converge.config.Settings;
 import dev.converge.export.ExportFile;
-import dev.converge.share.Imports;
 import dev.converge.ledger.Job;
 import dev.converge.ledger.Ledger;
-import java.util.List;
-import java.util.Map;
-import dev.converge.broker.MessageConnection;
 import dev.converge.monitor.Monitor;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.converge.broker.Seat;
-import java.util.Set;
-import dev.converge.config.Settings;
+import dev.converge.share.Imports;
 import dev.converge.share.Share;
-import dev.converge.table.Source;
-import dev.converge.subscribe.Subscriber;
-import dev.converge.table.Target;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
-import static java.util.Objects.requireNonNull;
+import dev.converge.subscribe.Subscriber;
+import dev.converge.table.Source;
+import dev.converge.table.Target;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
 
 /** The roles that one process runs, and all that they hold open. One thread starts them. */
 public final class Agent implements AutoCloseable {
@@ -93,14 +94,22 @@ public final class Agent implements AutoCloseable {
       Settings.SubscribeTask task =
           subscriberOf(connection)
               .orElseThrow(
-                  () -> new UsageException("queue " + queue + " is embedded, so it needs a subscribe task in the same file"));
+                  () ->
+                      new UsageException(
+                          "queue "
+                              + queue
+                              + " is embedded, so it needs a subscribe task in the same file"));
       // An outage is waited out, but a wrong address or password should end the command at once.
       try (Target target = Endpoints.target(task, settings.dataDirectory())) {
-        Threads.together("start", List.<Callable<Object>>of(target::connect, () -> broker(connection), this::openLedger));
+        Threads.together(
+            "start",
+            List.<Callable<Object>>of(target::connect, () -> broker(connection), this::openLedger));
       }
       startSubscribe(task);
     } else {
-      Threads.together("start", List.<Callable<Object>>of(() -> broker(connection).describe(), this::openLedger));
+      Threads.together(
+          "start",
+          List.<Callable<Object>>of(() -> broker(connection).describe(), this::openLedger));
     }
     startMonitor(connection);
     settings.share().stream()
@@ -136,7 +145,8 @@ public final class Agent implements AutoCloseable {
       embedded = new EmbeddedBroker(settings.dataDirectory());
       toClose.push(embedded::close);
     }
-    MessageConnection reachable = connection.isEmbedded() ? requireNonNull(embedded).resolve(connection) : connection;
+    MessageConnection reachable =
+        connection.isEmbedded() ? requireNonNull(embedded).resolve(connection) : connection;
     return brokers.computeIfAbsent(
         reachable + " as " + reachable.user() + " " + reachable.prefetch(),
         name -> {
@@ -153,15 +163,19 @@ public final class Agent implements AutoCloseable {
     if (seats.containsKey(shards.get(0))) {
       return;
     }
-    long consumers = settings.subscribe().stream().mapToInt(each -> each.settings().connection().shards()).sum();
+    long consumers =
+        settings.subscribe().stream().mapToInt(each -> each.settings().connection().shards()).sum();
     long share = Runtime.getRuntime().maxMemory() / HEAP_PER_INBOX_BYTE / consumers;
     Subscriber.Resources resources =
-        new Subscriber.Resources(Math.max(LEAST_INBOX_BYTES, Math.min(MOST_INBOX_BYTES, share)), spillDirectory());
+        new Subscriber.Resources(
+            Math.max(LEAST_INBOX_BYTES, Math.min(MOST_INBOX_BYTES, share)), spillDirectory());
     TaskStatus status = status(task.settings().name());
     for (String shard : shards) {
       Target target = Endpoints.target(task, settings.dataDirectory());
       toClose.push(target::close);
-      seats.put(shard, new Subscriber(task.settings(), broker, shard, target, resources, status).seat().start());
+      seats.put(
+          shard,
+          new Subscriber(task.settings(), broker, shard, target, resources, status).seat().start());
     }
   }
 
@@ -169,7 +183,10 @@ public final class Agent implements AutoCloseable {
     Broker broker = broker(connection);
     seats.computeIfAbsent(
         broker.queues().acks(),
-        queue -> Monitor.seat(broker, ledger, settings.monitor(), status("monitor:" + connection.queue())).start());
+        queue ->
+            Monitor.seat(
+                    broker, ledger, settings.monitor(), status("monitor:" + connection.queue()))
+                .start());
   }
 
   private void startShare(Settings.ShareTask task, boolean isDaemon) {
@@ -179,8 +196,18 @@ public final class Agent implements AutoCloseable {
         queue -> {
           Optional<Source> source = Endpoints.source(task);
           source.ifPresent(open -> toClose.push(open::close));
-          Share.Host host = new Share.Host(imports, spillDirectory(), settings.monitor().retention(), isDaemon, ownJobs);
-          return new Share(task.settings(), source.orElse(null), broker, ledger, host, status(task.settings().name())).seat().start();
+          Share.Host host =
+              new Share.Host(
+                  imports, spillDirectory(), settings.monitor().retention(), isDaemon, ownJobs);
+          return new Share(
+                  task.settings(),
+                  source.orElse(null),
+                  broker,
+                  ledger,
+                  host,
+                  status(task.settings().name()))
+              .seat()
+              .start();
         });
   }
 

@@ -1,20 +1,20 @@
 package dev.converge.daemon;
 
 import dev.converge.broker.Broker;
-import java.util.function.Consumer;
+import dev.converge.broker.MessageConnection;
+import dev.converge.config.Settings;
 import dev.converge.database.Databases;
 import dev.converge.ledger.Ledger;
-import java.util.List;
-import dev.converge.broker.MessageConnection;
-import java.util.Optional;
-import dev.converge.status.OutageException;
-import dev.converge.table.RefusedException;
-import dev.converge.config.Settings;
 import dev.converge.share.Share;
 import dev.converge.share.ShareSettings;
+import dev.converge.status.OutageException;
+import dev.converge.table.RefusedException;
 import dev.converge.table.Source;
-import java.util.function.Supplier;
 import dev.converge.table.Target;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Tries each connection and grant that the settings need, without changing anything. */
 public final class Checks {
@@ -73,7 +73,15 @@ public final class Checks {
                       name,
                       "self-test",
                       () -> {
-                        Databases.selfTest(database).forEach(check -> tell(name, "self-test", check.passed() ? Level.OK : Level.FAILED, check.name() + (check.passed() ? "" : ": " + check.problem())));
+                        Databases.selfTest(database)
+                            .forEach(
+                                check ->
+                                    tell(
+                                        name,
+                                        "self-test",
+                                        check.passed() ? Level.OK : Level.FAILED,
+                                        check.name()
+                                            + (check.passed() ? "" : ": " + check.problem())));
                         return List.of();
                       }));
     }
@@ -94,7 +102,12 @@ public final class Checks {
   private List<String> ledger() {
     try (Ledger ledger = Endpoints.ledger(settings)) {
       ledger.read(books -> books.executions().find(""));
-      tell("monitor", "ledger", Level.OK, (settings.ledger() == null ? settings.dataDirectory() : settings.ledger().address()).toString());
+      tell(
+          "monitor",
+          "ledger",
+          Level.OK,
+          (settings.ledger() == null ? settings.dataDirectory() : settings.ledger().address())
+              .toString());
       return List.of();
     }
   }
@@ -112,7 +125,13 @@ public final class Checks {
             tell(task, "broker", Level.OK, broker.describe());
             for (String shard : broker.queues().shards()) {
               if (broker.find(shard).isPresent() && !broker.isAsWeDeclare(shard)) {
-                tell(task, "broker", Level.WARNING, "queue " + shard + " was not declared as a quorum queue with a single active consumer; let only one agent subscribe to it");
+                tell(
+                    task,
+                    "broker",
+                    Level.WARNING,
+                    "queue "
+                        + shard
+                        + " was not declared as a quorum queue with a single active consumer; let only one agent subscribe to it");
               }
             }
             return List.of();

@@ -1,21 +1,29 @@
 package dev.converge.daemon;
 
-import dev.converge.database.DatabaseSettings;
-import java.util.List;
 import dev.converge.broker.MessageConnection;
-import dev.converge.monitor.MonitorSettings;
-import java.nio.file.Path;
 import dev.converge.config.Settings;
+import dev.converge.database.DatabaseSettings;
+import dev.converge.monitor.MonitorSettings;
 import dev.converge.share.ShareSettings;
 import dev.converge.subscribe.SubscribeSettings;
+import java.nio.file.Path;
+import java.util.List;
 
 /** The settings for two databases that no file describes, joined by the embedded broker. */
 public final class Direct {
   private Direct() {}
 
-  public static Settings between(DatabaseSettings source, DatabaseSettings target, Path dataDirectory) {
+  public static Settings between(
+      DatabaseSettings source, DatabaseSettings target, Path dataDirectory) {
     MessageConnection queue =
-        new MessageConnection(MessageConnection.EMBEDDED, null, null, "direct", 1, null, MessageConnection.DEFAULT_PREFETCH);
+        new MessageConnection(
+            MessageConnection.EMBEDDED,
+            null,
+            null,
+            "direct",
+            1,
+            null,
+            MessageConnection.DEFAULT_PREFETCH);
     return new Settings(
         dataDirectory,
         List.of(new Settings.SubscribeTask(SubscribeSettings.of("target", queue), target, null)),

@@ -1,19 +1,19 @@
 package dev.converge.daemon;
 
-import java.util.concurrent.atomic.AtomicReference;
-import dev.converge.status.Event;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Map;
-import dev.converge.broker.MessageConnection;
-import dev.converge.status.OutageException;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.util.UUID;
-import java.io.UncheckedIOException;
 import static java.util.Objects.requireNonNull;
 
+import dev.converge.broker.MessageConnection;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.qpid.server.SystemLauncher;
 import org.apache.qpid.server.SystemLauncherListener;
 import org.apache.qpid.server.model.Port;
@@ -55,8 +55,16 @@ final class EmbeddedBroker implements AutoCloseable {
               SystemConfig.STARTUP_LOGGED_TO_SYSTEM_OUT,
               false,
               SystemConfig.CONTEXT,
-              Map.of("converge.password", password, SystemConfig.QPID_WORK_DIR, dataDirectory.toString())));
-      port = requireNonNull(system.get()).getContainer().getChildByName(Port.class, "AMQP").getBoundPort();
+              Map.of(
+                  "converge.password",
+                  password,
+                  SystemConfig.QPID_WORK_DIR,
+                  dataDirectory.toString())));
+      port =
+          requireNonNull(system.get())
+              .getContainer()
+              .getChildByName(Port.class, "AMQP")
+              .getBoundPort();
     } catch (Exception e) {
       throw new OutageException("cannot start the embedded broker: " + e, null, e);
     }

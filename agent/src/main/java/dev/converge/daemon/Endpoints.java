@@ -1,14 +1,15 @@
 package dev.converge.daemon;
 
-import dev.converge.database.Databases;
-import dev.converge.servicenow.Instances;
-import dev.converge.ledger.Ledger;
-import java.util.Optional;
-import java.nio.file.Path;
+import static java.util.Objects.requireNonNull;
+
 import dev.converge.config.Settings;
+import dev.converge.database.Databases;
+import dev.converge.ledger.Ledger;
+import dev.converge.servicenow.Instances;
 import dev.converge.table.Source;
 import dev.converge.table.Target;
-import static java.util.Objects.requireNonNull;
+import java.nio.file.Path;
+import java.util.Optional;
 
 /** Opens the sources, targets and ledger that settings describe. None connects before its use. */
 public final class Endpoints {

@@ -1,39 +1,41 @@
 package dev.converge.daemon;
 
-import dev.converge.message.Ack;
-import java.util.ArrayList;
-import dev.converge.message.Body;
 import dev.converge.broker.Broker;
-import dev.converge.message.Compare;
-import java.util.function.Consumer;
-import dev.converge.message.Definition;
-import dev.converge.message.Depth;
-import java.time.Duration;
-import dev.converge.message.Envelope;
-import dev.converge.status.Event;
+import dev.converge.broker.MessageConnection;
+import dev.converge.broker.Publisher;
 import dev.converge.ledger.Execution;
-import dev.converge.message.Inquiry;
-import java.time.Instant;
 import dev.converge.ledger.Job;
 import dev.converge.ledger.Ledger;
-import java.util.List;
-import dev.converge.broker.MessageConnection;
-import java.util.Objects;
-import java.util.Optional;
-import dev.converge.status.OutageException;
-import java.nio.file.Path;
+import dev.converge.message.Ack;
+import dev.converge.message.Body;
+import dev.converge.message.Compare;
+import dev.converge.message.Definition;
+import dev.converge.message.Depth;
+import dev.converge.message.Envelope;
+import dev.converge.message.Inquiry;
 import dev.converge.message.Plan;
-import java.util.function.Predicate;
 import dev.converge.message.Probe;
-import dev.converge.broker.Publisher;
 import dev.converge.message.Reference;
 import dev.converge.message.Request;
 import dev.converge.message.Scope;
-import java.util.Set;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
-/** A command's business with one queue: it hands work to whoever has the roles, and waits for it. */
+/**
+ * A command's business with one queue: it hands work to whoever has the roles, and waits for it.
+ */
 public final class Errand {
   private static final Duration GLANCE = Duration.ofMillis(20);
 
@@ -77,7 +79,10 @@ public final class Errand {
     agent.own(job);
     Thread abandon = new Thread(() -> abandon(job));
     Runtime.getRuntime().addShutdownHook(abandon);
-    send(broker.queues().requests(), "converge", Request.inquiring(Reference.to(job.id()), new Inquiry.Start()));
+    send(
+        broker.queues().requests(),
+        "converge",
+        Request.inquiring(Reference.to(job.id()), new Inquiry.Start()));
     if (waits) {
       warnIfNoSubscriber();
     }
@@ -97,26 +102,36 @@ public final class Errand {
   public Execution approve(Execution held) {
     signal(held, Ack.Signal.APPROVE);
     warnIfNoSubscriber();
-    Execution ended = await(held.id(), found -> !found.state().isUnderWay() && !Objects.equals(found.endedAt(), held.endedAt()));
-    ledger.read(books -> books.jobs().beside(held.id())).forEach(id -> await(id, found -> !found.state().isUnderWay()));
+    Execution ended =
+        await(
+            held.id(),
+            found ->
+                !found.state().isUnderWay() && !Objects.equals(found.endedAt(), held.endedAt()));
+    ledger
+        .read(books -> books.jobs().beside(held.id()))
+        .forEach(id -> await(id, found -> !found.state().isUnderWay()));
     return ended;
   }
 
   public Execution cancel(Execution execution) {
     signal(execution, Ack.Signal.CANCEL);
-    return await(execution.id(), found -> !found.state().isUnderWay() && found.state() != Execution.State.HELD);
+    return await(
+        execution.id(),
+        found -> !found.state().isUnderWay() && found.state() != Execution.State.HELD);
   }
 
   /** Has the target put back the rows that an execution deleted. */
   public Execution undelete(Execution deleting) {
     String id = Job.newId();
-    Scope scope = new Scope(new Definition(List.of(), null, List.of()), Depth.KEYS, null, null, Set.of());
+    Scope scope =
+        new Scope(new Definition(List.of(), null, List.of()), Depth.KEYS, null, null, Set.of());
     Plan plan = new Plan(Plan.Kind.UNDELETE, scope, true, false, 0, List.of());
     send(broker.queues().acks(), deleting.table(), Ack.announcing(id, plan));
     send(
         broker.queues().firstShard(),
         deleting.table(),
-        Compare.probing(Reference.part(id, 1, true, true), null, new Probe.Undelete(deleting.id()), null));
+        Compare.probing(
+            Reference.part(id, 1, true, true), null, new Probe.Undelete(deleting.id()), null));
     warnIfNoSubscriber();
     return await(id, found -> !found.state().isUnderWay());
   }
@@ -144,7 +159,11 @@ public final class Errand {
         return now;
       }
       if (now.state() == Job.State.WAITING && Instant.now().isAfter(giveUp)) {
-        ledger.write(books -> books.jobs().setState(job.id(), Job.State.FAILED, otherLedger(broker.queues().requests())));
+        ledger.write(
+            books ->
+                books
+                    .jobs()
+                    .setState(job.id(), Job.State.FAILED, otherLedger(broker.queues().requests())));
       }
       Threads.sleep(GLANCE);
     }
@@ -157,7 +176,9 @@ public final class Errand {
       if (found.filter(until).isPresent()) {
         return found.get();
       }
-      if (found.isEmpty() && Instant.now().isAfter(giveUp) && !agent.serves(broker.queues().acks())) {
+      if (found.isEmpty()
+          && Instant.now().isAfter(giveUp)
+          && !agent.serves(broker.queues().acks())) {
         throw new OutageException(otherLedger(broker.queues().acks()), null, null);
       }
       Threads.sleep(GLANCE);
@@ -176,11 +197,14 @@ public final class Errand {
   }
 
   private static String otherLedger(String queue) {
-    return "whoever consumes " + queue + " has not taken the work up; if it is an agent, give this command its --conf";
+    return "whoever consumes "
+        + queue
+        + " has not taken the work up; if it is an agent, give this command its --conf";
   }
 
   private boolean hasSubscriber() {
-    return broker.queues().shards().stream().allMatch(shard -> broker.declare(shard).consumers() > 0);
+    return broker.queues().shards().stream()
+        .allMatch(shard -> broker.declare(shard).consumers() > 0);
   }
 
   private void warnIfNoSubscriber() {

@@ -1,24 +1,24 @@
 package dev.converge.demo;
 
+import dev.converge.broker.MessageConnection;
 import dev.converge.daemon.Agent;
-import java.util.Comparator;
-import dev.converge.database.DatabaseSettings;
 import dev.converge.daemon.Direct;
 import dev.converge.daemon.Errand;
+import dev.converge.database.DatabaseSettings;
 import dev.converge.ledger.Execution;
-import java.nio.file.Files;
-import java.io.IOException;
 import dev.converge.ledger.Job;
-import java.util.List;
-import dev.converge.broker.MessageConnection;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import dev.converge.table.RefusedException;
-import dev.converge.report.Reports;
 import dev.converge.message.Scope;
+import dev.converge.report.Reports;
+import dev.converge.table.RefusedException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import java.io.UncheckedIOException;
 
 /** The whole loop on the embedded broker and two SQLite files, which it removes afterwards. */
 public final class Demo implements AutoCloseable {
@@ -56,10 +56,16 @@ public final class Demo implements AutoCloseable {
 
     say("4. compare --sync-deletes: block digests find the damage, and the loop repairs it.");
     Set<Scope.Option> flags = Set.of(Scope.Option.UNMATCHED, Scope.Option.SHOW_VALUES);
-    show(errand, Job.create(queue.queue(), Job.Kind.COMPARE, new Job.Options(List.of(), null, null, true, flags, null)));
+    show(
+        errand,
+        Job.create(
+            queue.queue(),
+            Job.Kind.COMPARE,
+            new Job.Options(List.of(), null, null, true, flags, null)));
 
     say("5. compare: the proof.");
-    Execution proof = show(errand, Job.create(queue.queue(), Job.Kind.COMPARE, Job.Options.of(List.of(), false)));
+    Execution proof =
+        show(errand, Job.create(queue.queue(), Job.Kind.COMPARE, Job.Options.of(List.of(), false)));
     return proof.state() == Execution.State.CONVERGED && proof.counts().compared() == INCIDENTS;
   }
 

@@ -1,12 +1,11 @@
 package dev.converge.demo;
 
-import java.sql.Connection;
-import java.util.Locale;
 import dev.converge.status.OutageException;
-import java.util.Properties;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-
+import java.util.Locale;
+import java.util.Properties;
 import org.sqlite.JDBC;
 
 /** A made-up incident table in SQLite, and the kinds of harm that mirrors really come to. */

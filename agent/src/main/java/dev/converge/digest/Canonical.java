@@ -1,11 +1,11 @@
 package dev.converge.digest;
 
 import dev.converge.record.Column;
-import dev.converge.table.RefusedException;
 import dev.converge.record.Row;
 import dev.converge.record.RowBuilder;
 import dev.converge.record.TableSchema;
 import dev.converge.record.Type;
+import dev.converge.table.RefusedException;
 
 /**
  * Turns one side's rows into the form that both sides compare: the source's columns, in its order,

@@ -1,14 +1,14 @@
 package dev.converge.digest;
 
-import java.nio.ByteBuffer;
-import dev.converge.record.Key;
-import dev.converge.record.Row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.dynatrace.hash4j.hashing.HashStream128;
 import com.dynatrace.hash4j.hashing.HashValue128;
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import java.nio.ByteBuffer;
 
 /** Hashes rows, with the same code on both sides. One thread owns an instance. */
 public final class Hasher {

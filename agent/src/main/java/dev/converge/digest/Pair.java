@@ -1,8 +1,9 @@
 package dev.converge.digest;
 
-import java.nio.ByteBuffer;
-import dev.converge.record.Key;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.converge.record.Key;
+import java.nio.ByteBuffer;
 
 /** A row as a scan keeps it: its key, the hash that places it in blocks, and its own hash. */
 record Pair(long place, long high, long low, ByteBuffer key) {

@@ -1,22 +1,22 @@
 package dev.converge.digest;
 
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.concurrent.Callable;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
-import dev.converge.table.Coverage;
-import java.util.HashMap;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.converge.table.RefusedException;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
 import dev.converge.status.Threads;
+import dev.converge.table.Coverage;
+import dev.converge.table.RefusedException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** What one read of a table leaves behind: enough to describe any block, down to its keys. */
 public final class Scan implements AutoCloseable {
@@ -85,7 +85,8 @@ public final class Scan implements AutoCloseable {
     try {
       return schema.keyOf(row);
     } catch (InvalidRecordException e) {
-      throw new RefusedException("a row of " + schema.table() + " has no usable key: " + e.reason());
+      throw new RefusedException(
+          "a row of " + schema.table() + " has no usable key: " + e.reason());
     }
   }
 
@@ -113,7 +114,8 @@ public final class Scan implements AutoCloseable {
           if (bits > SUMMED_BITS) {
             fromSpill.put(
                 block,
-                pair -> cut.add((int) (Blocks.holding(pair.place(), bits) - (block << more)), pair));
+                pair ->
+                    cut.add((int) (Blocks.holding(pair.place(), bits) - (block << more)), pair));
           } else {
             for (int i = 0; i < Blocks.span(block, SUMMED_BITS); i++) {
               cut.add(i >> (SUMMED_BITS - bits), sums, Blocks.first(block, SUMMED_BITS) + i);

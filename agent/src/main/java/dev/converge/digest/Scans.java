@@ -1,17 +1,17 @@
 package dev.converge.digest;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import dev.converge.status.Threads;
 import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import dev.converge.status.Threads;
 
 /**
  * One side's scans, by execution. A few run at once, and each is kept until it is released or has
@@ -24,7 +24,8 @@ public final class Scans implements AutoCloseable {
   private record Kept(CompletableFuture<Scan> scan, AtomicReference<Instant> used) {}
 
   private final Map<String, Kept> scans = new ConcurrentHashMap<>();
-  private final ExecutorService pool = Executors.newFixedThreadPool(AT_ONCE, Threads.named("scans"));
+  private final ExecutorService pool =
+      Executors.newFixedThreadPool(AT_ONCE, Threads.named("scans"));
 
   /** Starts an execution's scan, unless it has one. */
   public CompletableFuture<Scan> start(String execution, Supplier<Scan> read) {

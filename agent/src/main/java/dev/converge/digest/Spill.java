@@ -1,18 +1,17 @@
 package dev.converge.digest;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.function.Consumer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import dev.converge.table.RefusedException;
-import java.nio.file.StandardOpenOption;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
+
+import dev.converge.table.RefusedException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The pairs from one worker's scan, in 256 partitions by place. Each partition keeps one chunk in
@@ -60,8 +59,7 @@ final class Spill implements AutoCloseable {
       if (bytes > KEPT_BYTES) {
         write(partition);
       }
-      partition.tail =
-          ByteBuffer.allocate(partition.tail.position()).put(partition.tail.flip());
+      partition.tail = ByteBuffer.allocate(partition.tail.position()).put(partition.tail.flip());
     }
   }
 
@@ -110,8 +108,7 @@ final class Spill implements AutoCloseable {
 
   private FileChannel file() throws IOException {
     if (file == null) {
-      file =
-          Scratch.open(directory);
+      file = Scratch.open(directory);
     }
     return file;
   }

@@ -1,23 +1,23 @@
 package dev.converge.digest;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.converge.record.Key;
+import dev.converge.table.RefusedException;
+import java.io.ByteArrayOutputStream;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Base64;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.stream.IntStream;
-import dev.converge.record.Key;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.converge.table.RefusedException;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
-
-import java.nio.BufferUnderflowException;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The source's description of some blocks, one step finer: a large block as the digests of its

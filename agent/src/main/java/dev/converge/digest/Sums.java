@@ -1,7 +1,7 @@
 package dev.converge.digest;
 
-import java.util.Arrays;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /**
  * The digests of some neighbouring blocks: each one's row count and the sum of its rows' hashes. A

@@ -1,10 +1,10 @@
 package dev.converge.ledger;
 
-import java.util.ArrayList;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Acks as they came, and whether each has been folded. */
 public final class Acks {

@@ -1,18 +1,18 @@
 package dev.converge.ledger;
 
-import java.util.ArrayList;
-import dev.converge.record.Chunks;
-import java.util.Collection;
-import java.util.HashMap;
 import dev.converge.message.Json;
+import dev.converge.record.Chunks;
 import dev.converge.record.Key;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One row for each key and round in which an execution found something wrong. */
 public final class Discrepancies {

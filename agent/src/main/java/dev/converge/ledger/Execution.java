@@ -1,10 +1,10 @@
 package dev.converge.ledger;
 
+import dev.converge.message.Plan;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import dev.converge.message.Plan;
 
 /**
  * One run of the loop over one table.

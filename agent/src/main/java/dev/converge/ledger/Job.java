@@ -1,16 +1,15 @@
 package dev.converge.ledger;
 
-import java.util.List;
-
-import java.time.format.DateTimeFormatter;
 import dev.converge.message.Depth;
-import java.time.Instant;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import dev.converge.message.Scope;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.UUID;
-import java.time.ZoneOffset;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A piece of work that a command or a schedule hands to a queue's active Share.
@@ -64,7 +63,8 @@ public record Job(
    * @param repair whether a compare repairs, or a share is audited and repaired
    * @param subject the share to audit, or the name of the file
    */
-  public record Options(List<String> tables,
+  public record Options(
+      List<String> tables,
       @Nullable Depth depth,
       @Nullable String where,
       boolean repair,

@@ -1,13 +1,13 @@
 package dev.converge.ledger;
 
 import dev.converge.message.Compare;
-import java.time.Instant;
 import dev.converge.message.Json;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The jobs, the executions that each began, and the keys that each bulk share sent. */
 public final class Jobs {
@@ -48,7 +48,8 @@ public final class Jobs {
   /** The last finished bulk share of a table, by its name in messages, or of any for null. */
   public Optional<Job> lastShare(String queue, @Nullable String table) {
     return sql.first(
-        "SELECT * FROM job WHERE queue = ? AND state = ? AND EXISTS" + " (SELECT 1 FROM job_keys WHERE job = id AND table_name = COALESCE(?, table_name))"
+        "SELECT * FROM job WHERE queue = ? AND state = ? AND EXISTS"
+            + " (SELECT 1 FROM job_keys WHERE job = id AND table_name = COALESCE(?, table_name))"
             + " ORDER BY created_at DESC LIMIT 1",
         Jobs::read,
         queue,
@@ -119,13 +120,15 @@ public final class Jobs {
 
   public void addExecution(String id, String execution) {
     sql.update(
-        "INSERT INTO job_execution SELECT ?, ?, COALESCE(MAX(number), 0) + 1 FROM job_execution WHERE job = ?", id, execution, id);
+        "INSERT INTO job_execution SELECT ?, ?, COALESCE(MAX(number), 0) + 1 FROM job_execution WHERE job = ?",
+        id,
+        execution,
+        id);
   }
 
   /** Adds an execution to the job of another, if that has one. */
   public void addBeside(String other, String execution) {
-    jobOf(other)
-        .ifPresent(id -> addExecution(id, execution));
+    jobOf(other).ifPresent(id -> addExecution(id, execution));
   }
 
   /** The executions of the job that began this one. */
@@ -134,7 +137,8 @@ public final class Jobs {
   }
 
   private Optional<String> jobOf(String execution) {
-    return sql.first("SELECT job FROM job_execution WHERE execution = ?", row -> row.getString(1), execution);
+    return sql.first(
+        "SELECT job FROM job_execution WHERE execution = ?", row -> row.getString(1), execution);
   }
 
   public void removeExecution(String id, String execution) {
@@ -142,7 +146,10 @@ public final class Jobs {
   }
 
   public List<String> executions(String id) {
-    return sql.list("SELECT execution FROM job_execution WHERE job = ? ORDER BY number", r -> r.getString(1), id);
+    return sql.list(
+        "SELECT execution FROM job_execution WHERE job = ? ORDER BY number",
+        r -> r.getString(1),
+        id);
   }
 
   /** Deletes the ended jobs from before that time, and returns their ids. */

@@ -1,19 +1,18 @@
 package dev.converge.ledger;
 
-import java.sql.Connection;
+import dev.converge.status.OutageException;
+import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import dev.converge.status.OutageException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.nio.file.StandardOpenOption;
-
 import javax.sql.DataSource;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
+import org.jspecify.annotations.Nullable;
 
 /** Brings the ledger's tables up to date. */
 final class Migrations {

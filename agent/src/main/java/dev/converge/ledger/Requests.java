@@ -1,10 +1,10 @@
 package dev.converge.ledger;
 
-import java.time.Instant;
 import dev.converge.message.Json;
+import dev.converge.message.Request;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import dev.converge.message.Request;
 
 /** Each execution's open questions. One is waiting, or asked; an answered one is removed. */
 public final class Requests {

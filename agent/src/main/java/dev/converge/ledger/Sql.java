@@ -1,19 +1,19 @@
 package dev.converge.ledger;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.sql.Connection;
-import java.time.format.DateTimeFormatter;
-import java.time.Instant;
-import java.util.List;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.converge.status.OutageException;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the ledger's statements, with every value bound. */
 final class Sql {

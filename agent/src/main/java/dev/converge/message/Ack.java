@@ -1,9 +1,9 @@
 package dev.converge.message;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The answer to one {@link Compare}, or a word from Share or a command to the monitor.

@@ -1,18 +1,18 @@
 package dev.converge.message;
 
-import java.util.Base64;
-import java.security.GeneralSecurityException;
-import dev.converge.record.InvalidRecordException;
-import java.security.MessageDigest;
-import org.jspecify.annotations.Nullable;
-import java.security.SecureRandom;
-import dev.converge.record.Type;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Type;
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.Base64;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /** Encodes and decodes values under a task's key, if it has one. One thread owns an instance. */
 public final class Ciphers {

@@ -1,11 +1,10 @@
 package dev.converge.message;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.converge.record.Key;
+import dev.converge.record.Row;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.converge.record.Row;
-
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
 
 /**
  * A question to the target, which answers it with one {@link Ack}.

@@ -1,20 +1,20 @@
 package dev.converge.message;
 
-import java.util.Arrays;
-import java.time.DateTimeException;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.io.IOException;
-import java.time.Instant;
-import dev.converge.record.InvalidRecordException;
 import com.fasterxml.jackson.core.JsonParser;
+import dev.converge.record.InvalidRecordException;
 import dev.converge.record.JsonRecords;
 import dev.converge.record.Limits;
+import dev.converge.record.Times;
+import java.io.IOException;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
-import dev.converge.record.Times;
+import org.jspecify.annotations.Nullable;
 
 /** Reads messages. One thread owns an instance. */
 public final class Decoder {

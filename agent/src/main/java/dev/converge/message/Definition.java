@@ -1,10 +1,9 @@
 package dev.converge.message;
 
 import dev.converge.record.Column;
+import dev.converge.record.TableSchema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.converge.record.TableSchema;
-
 
 /** A table's key, version and columns: the body of a schema message. */
 public record Definition(List<String> key, @Nullable String version, List<Column> columns)

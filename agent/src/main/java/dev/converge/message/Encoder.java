@@ -1,16 +1,16 @@
 package dev.converge.message;
 
-import java.io.IOException;
-import com.fasterxml.jackson.core.JsonGenerator;
-import dev.converge.record.JsonRecords;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.converge.record.Row;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import dev.converge.record.JsonRecords;
+import dev.converge.record.Row;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes messages, encrypted if the task has a key. One thread owns an instance. */
 public final class Encoder {

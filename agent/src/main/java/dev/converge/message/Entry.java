@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 public record Entry(Key key, @Nullable String version) {
   /** The entries as a compare of that depth lists them. */
   public static List<Entry> at(Depth depth, List<Entry> entries) {
-    return depth == Depth.KEYS ? entries.stream().map(e -> new Entry(e.key, null)).toList() : entries;
+    return depth == Depth.KEYS
+        ? entries.stream().map(e -> new Entry(e.key, null)).toList()
+        : entries;
   }
 
   public static List<Key> keys(List<Entry> entries) {

@@ -1,7 +1,6 @@
 package dev.converge.message;
 
 import dev.converge.record.InvalidRecordException;
-
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +18,8 @@ public record Envelope(String table, @Nullable String type, @Nullable Instant st
   /** The body, which must be of the kind that the message's queue carries. */
   public <T extends Body> T bodyAs(Class<T> kind) {
     if (!kind.isInstance(body)) {
-      throw new InvalidRecordException("action " + body.action() + " does not belong on this queue");
+      throw new InvalidRecordException(
+          "action " + body.action() + " does not belong on this queue");
     }
     return kind.cast(body);
   }

@@ -1,10 +1,9 @@
 package dev.converge.message;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.converge.record.Key;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-
-import com.fasterxml.jackson.annotation.JsonInclude;
 
 /**
  * What the target found of a compare's lists.

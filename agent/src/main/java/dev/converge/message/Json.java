@@ -1,15 +1,6 @@
 package dev.converge.message;
 
-import java.util.stream.Collectors;
-import java.io.IOException;
-import dev.converge.record.InvalidRecordException;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import dev.converge.record.JsonRecords;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
@@ -18,14 +9,23 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.cfg.EnumFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.JsonRecords;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Bodies, and the values inside them, as JSON. A list that is omitted is empty. */
 public final class Json {
@@ -35,7 +35,8 @@ public final class Json {
           .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
           .visibility(PropertyAccessor.IS_GETTER, Visibility.NONE)
           .defaultPropertyInclusion(
-              JsonInclude.Value.construct(JsonInclude.Include.NON_EMPTY, JsonInclude.Include.ALWAYS))
+              JsonInclude.Value.construct(
+                  JsonInclude.Include.NON_EMPTY, JsonInclude.Include.ALWAYS))
           .withConfigOverride(List.class, list -> list.setSetterInfo(emptyIfOmitted()))
           .withConfigOverride(Set.class, set -> set.setSetterInfo(emptyIfOmitted()))
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)

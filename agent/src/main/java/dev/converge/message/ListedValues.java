@@ -1,25 +1,24 @@
 package dev.converge.message;
 
-import java.util.ArrayList;
-import dev.converge.record.Column;
-import java.io.IOException;
-import dev.converge.record.InvalidRecordException;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
-import dev.converge.record.JsonRecords;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.converge.record.Key;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.converge.record.Row;
-import dev.converge.record.Type;
-
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import dev.converge.record.Column;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.JsonRecords;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.Type;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The JSON forms of keys, entries, rows and columns. */
 final class ListedValues extends SimpleModule {

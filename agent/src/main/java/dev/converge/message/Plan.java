@@ -24,7 +24,9 @@ public record Plan(
     /** The count of keys that ends every bulk share. */
     CHECK,
     DELETES,
-    /** Rows that a poll saw leave. It is kept only if it deletes something, or does not converge. */
+    /**
+     * Rows that a poll saw leave. It is kept only if it deletes something, or does not converge.
+     */
     DEPARTURES,
     UNDELETE;
 

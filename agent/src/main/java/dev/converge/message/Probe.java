@@ -1,10 +1,9 @@
 package dev.converge.message;
 
-import dev.converge.record.Key;
-import java.util.List;
-
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.converge.record.Key;
+import java.util.List;
 
 /** What a compare of our own Share can ask, other than its lists. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "ask")

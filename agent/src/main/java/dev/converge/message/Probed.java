@@ -1,10 +1,9 @@
 package dev.converge.message;
 
-import dev.converge.record.Key;
-import java.util.List;
-
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.converge.record.Key;
+import java.util.List;
 
 /** The target's answer to a {@link Probe}. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "answer")

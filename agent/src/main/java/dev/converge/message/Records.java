@@ -1,8 +1,8 @@
 package dev.converge.message;
 
+import dev.converge.record.Row;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.converge.record.Row;
 
 /**
  * Records to upsert or delete.

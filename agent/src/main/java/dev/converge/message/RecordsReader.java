@@ -1,21 +1,21 @@
 package dev.converge.message;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import dev.converge.record.InvalidRecordException;
-import com.fasterxml.jackson.core.JsonParser;
-import dev.converge.record.JsonRecords;
-import com.fasterxml.jackson.core.JsonToken;
-import dev.converge.record.Row;
-import java.util.Set;
-import java.io.StringReader;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.converge.record.XmlRecords;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import dev.converge.message.Records.Unreadable;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.JsonRecords;
+import dev.converge.record.Row;
+import dev.converge.record.XmlRecords;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.Set;
 import javax.xml.stream.XMLStreamException;
 import org.codehaus.stax2.XMLStreamReader2;
 
@@ -131,7 +131,9 @@ final class RecordsReader {
     } catch (XMLStreamException e) {
       throw new InvalidRecordException(
           "broken XML, or XML with entities of its own"
-              + (e.getLocation() == null ? "" : ", at character " + e.getLocation().getCharacterOffset()));
+              + (e.getLocation() == null
+                  ? ""
+                  : ", at character " + e.getLocation().getCharacterOffset()));
     }
     if (found.rows().isEmpty() && found.unreadable().isEmpty()) {
       throw new InvalidRecordException("the XML holds no record");

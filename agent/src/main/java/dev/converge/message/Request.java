@@ -1,12 +1,11 @@
 package dev.converge.message;
 
-import java.util.ArrayList;
-import dev.converge.record.Key;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.converge.record.Key;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Asks the source to read something afresh.

@@ -1,9 +1,9 @@
 package dev.converge.message;
 
 import dev.converge.record.Condition;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import dev.converge.record.TableSchema;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What an execution of our own Share covers, in the target's names. Every compare and request

@@ -1,25 +1,24 @@
 package dev.converge.monitor;
 
+import dev.converge.broker.Queues;
 import dev.converge.ledger.Books;
-import dev.converge.record.Chunks;
-import java.util.Collections;
-import java.time.Duration;
+import dev.converge.ledger.Question;
+import dev.converge.ledger.Question.Stage;
+import dev.converge.ledger.Requests;
 import dev.converge.message.Inquiry;
-import java.time.Instant;
+import dev.converge.message.Reference;
+import dev.converge.message.Request;
+import dev.converge.record.Chunks;
 import dev.converge.record.Key;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import dev.converge.ledger.Question;
-import dev.converge.broker.Queues;
-import dev.converge.message.Reference;
-import dev.converge.message.Request;
-import dev.converge.ledger.Requests;
 import java.util.Set;
 import java.util.TreeMap;
-
-import dev.converge.ledger.Question.Stage;
+import java.util.regex.Pattern;
 
 /** One execution's open questions, within one transaction. */
 final class Agenda {
@@ -43,7 +42,9 @@ final class Agenda {
 
   /** Adds a question that names no key. */
   void inquire(Inquiry inquiry) {
-    store(new Question(Stage.LOOK, 1, false, Request.inquiring(Reference.to(execution.id()), inquiry)));
+    store(
+        new Question(
+            Stage.LOOK, 1, false, Request.inquiring(Reference.to(execution.id()), inquiry)));
   }
 
   /** Adds a question about keys, as requests that are bounded and each of one shard. */
@@ -93,7 +94,9 @@ final class Agenda {
   void askAgainIfSilent(Instant silentSince, Duration timeout, Instant now) {
     for (Requests.Asked asked : requests.asked(execution.id())) {
       Instant since = Collections.max(List.of(asked.at(), silentSince));
-      if (since.plus(timeout.multipliedBy(1L << Math.min(asked.attempts() - 1, 20))).isBefore(now)) {
+      if (since
+          .plus(timeout.multipliedBy(1L << Math.min(asked.attempts() - 1, 20)))
+          .isBefore(now)) {
         requests.askAgain(execution.id(), asked.number(), ++execution.progress().lastRequest, now);
       }
     }

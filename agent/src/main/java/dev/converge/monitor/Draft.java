@@ -1,18 +1,17 @@
 package dev.converge.monitor;
 
-import dev.converge.message.Ack;
 import dev.converge.ledger.Counts;
 import dev.converge.ledger.Execution;
-import java.time.Instant;
+import dev.converge.ledger.Execution.State;
+import dev.converge.message.Ack;
 import dev.converge.message.Json;
-import java.util.LinkedHashSet;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.converge.message.Plan;
 import dev.converge.message.Scope;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
-
-import dev.converge.ledger.Execution.State;
+import org.jspecify.annotations.Nullable;
 
 /** An execution while one transaction changes it. */
 final class Draft {

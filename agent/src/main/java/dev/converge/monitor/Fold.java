@@ -1,27 +1,27 @@
 package dev.converge.monitor;
 
-import dev.converge.message.Ack;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.converge.ledger.Books;
-import dev.converge.record.Chunks;
 import dev.converge.ledger.Counts;
+import dev.converge.ledger.Execution.State;
+import dev.converge.ledger.Question;
+import dev.converge.ledger.Question.Stage;
+import dev.converge.message.Ack;
 import dev.converge.message.Depth;
 import dev.converge.message.Envelope;
 import dev.converge.message.Inquiry;
-import java.time.Instant;
-import dev.converge.record.Key;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.converge.message.Plan;
 import dev.converge.message.Probed;
-import dev.converge.ledger.Question;
 import dev.converge.message.Reference;
 import dev.converge.message.Remarks;
 import dev.converge.message.Request;
 import dev.converge.message.Scope;
-import static java.util.Objects.requireNonNullElse;
-
-import dev.converge.ledger.Execution.State;
-import dev.converge.ledger.Question.Stage;
+import dev.converge.record.Chunks;
+import dev.converge.record.Key;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Folds one ack into its execution, inside the transaction that marks the ack folded. */
 final class Fold {
@@ -155,7 +155,13 @@ final class Fold {
       long surplus = targetRows - source.rows();
       execution.count(
           new Counts(
-              source.rows(), Math.max(0, -surplus), 0, Math.max(0, surplus), 0, 0, Math.abs(surplus)));
+              source.rows(),
+              Math.max(0, -surplus),
+              0,
+              Math.max(0, surplus),
+              0,
+              0,
+              Math.abs(surplus)));
     }
   }
 

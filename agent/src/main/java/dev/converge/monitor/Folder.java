@@ -1,32 +1,31 @@
 package dev.converge.monitor;
 
-import dev.converge.message.Ack;
-import dev.converge.ledger.Acks;
-import java.util.function.BiConsumer;
-import dev.converge.ledger.Books;
 import dev.converge.broker.Broker;
-import java.util.concurrent.CancellationException;
-import java.util.Collections;
-import dev.converge.message.Decoder;
-import dev.converge.message.Envelope;
-import dev.converge.status.Event;
-import dev.converge.ledger.Execution;
-import java.util.function.Function;
-import dev.converge.message.Inquiry;
-import java.time.Instant;
-import dev.converge.ledger.Ledger;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.converge.status.OutageException;
-import dev.converge.message.Plan;
 import dev.converge.broker.Publisher;
 import dev.converge.broker.Queues;
+import dev.converge.ledger.Acks;
+import dev.converge.ledger.Books;
+import dev.converge.ledger.Execution;
+import dev.converge.ledger.Execution.State;
+import dev.converge.ledger.Ledger;
+import dev.converge.message.Ack;
+import dev.converge.message.Decoder;
+import dev.converge.message.Envelope;
+import dev.converge.message.Inquiry;
+import dev.converge.message.Plan;
 import dev.converge.message.Reference;
 import dev.converge.message.Request;
-
-import dev.converge.ledger.Execution.State;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The job that moves a queue's executions on: by each stored ack, exactly once, and by the passing
@@ -70,7 +69,9 @@ final class Folder {
     }
   }
 
-  /** Sends what a crash left unsent, asks again after silence, and fails what is past its deadline. */
+  /**
+   * Sends what a crash left unsent, asks again after silence, and fails what is past its deadline.
+   */
   void sweep() {
     for (Execution open : ledger.read(books -> books.executions().underWay(queues.base()))) {
       step(null, books -> change(books, open.id(), (draft, agenda) -> age(draft, agenda)));
@@ -136,7 +137,9 @@ final class Folder {
       return Optional.empty();
     }
     Draft draft =
-        found.map(Draft::new).orElseGet(() -> Draft.open(queues.base(), envelope.table(), ack, now));
+        found
+            .map(Draft::new)
+            .orElseGet(() -> Draft.open(queues.base(), envelope.table(), ack, now));
     Agenda agenda = new Agenda(books, draft, queues);
     new Fold(books, draft, agenda, settings.maxRounds()).apply(envelope, ack, now);
     return Optional.of(conclude(books, found.orElse(null), draft, agenda));
@@ -215,14 +218,17 @@ final class Folder {
     Narration.tell(step.before(), execution);
     step.requests().values().forEach(request -> publish(execution, request));
     boolean stopped =
-        step.before() != null && step.before().state().isUnderWay() && !execution.state().isUnderWay();
+        step.before() != null
+            && step.before().state().isUnderWay()
+            && !execution.state().isUnderWay();
     if (stopped && execution.plan() != null && execution.plan().surveyed()) {
       publish(execution, Request.inquiring(Reference.to(execution.id()), new Inquiry.Release()));
     }
     publisher.confirm();
     if (!step.requests().isEmpty()) {
       ledger.write(
-          books -> step.requests().keySet().forEach(n -> books.requests().markSent(execution.id(), n)));
+          books ->
+              step.requests().keySet().forEach(n -> books.requests().markSent(execution.id(), n)));
     }
   }
 

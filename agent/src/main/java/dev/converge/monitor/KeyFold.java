@@ -1,34 +1,33 @@
 package dev.converge.monitor;
 
-import dev.converge.message.Ack;
-import java.util.ArrayList;
 import dev.converge.ledger.Counts;
 import dev.converge.ledger.Discrepancy;
+import dev.converge.ledger.Discrepancy.Kind;
+import dev.converge.ledger.Discrepancy.Status;
+import dev.converge.ledger.Question;
+import dev.converge.ledger.Question.Stage;
+import dev.converge.message.Ack;
 import dev.converge.message.Entry;
-import java.util.EnumMap;
 import dev.converge.message.Findings;
-import java.util.function.Function;
+import dev.converge.message.Inquiry;
+import dev.converge.message.Plan;
+import dev.converge.message.Reference;
+import dev.converge.message.Request;
+import dev.converge.message.Scope;
+import dev.converge.record.Key;
+import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.converge.message.Inquiry;
-import dev.converge.record.Key;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import dev.converge.message.Plan;
-import java.util.function.Predicate;
-import dev.converge.ledger.Question;
-import dev.converge.message.Reference;
-import dev.converge.message.Request;
-import dev.converge.message.Scope;
 import java.util.Set;
-
-import dev.converge.ledger.Discrepancy.Kind;
-import dev.converge.ledger.Discrepancy.Status;
-import dev.converge.ledger.Question.Stage;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Folds one ack's lists into its keys' histories, and works out what to ask next. It is pure: the
@@ -110,7 +109,8 @@ final class KeyFold {
 
   private void find(
       Key key, Kind kind, @Nullable String version, Findings.@Nullable Detail detail) {
-    boolean toDelete = kind == Kind.EXTRA && (isNominated() || execution.has(Scope.Option.UNMATCHED));
+    boolean toDelete =
+        kind == Kind.EXTRA && (isNominated() || execution.has(Scope.Option.UNMATCHED));
     Discrepancy.Evidence evidence =
         detail == null
             ? new Discrepancy.Evidence(version, List.of(), null, null)
@@ -126,7 +126,9 @@ final class KeyFold {
     List<Discrepancy> after = new ArrayList<>(before);
     Discrepancy latest = before.isEmpty() ? null : before.get(before.size() - 1);
     Discrepancy now = found.get(key);
-    if (latest != null && latest.status() == Status.UNRESOLVED && (round > 1 || deleted.contains(key))) {
+    if (latest != null
+        && latest.status() == Status.UNRESOLVED
+        && (round > 1 || deleted.contains(key))) {
       if (now == null && wasFalseAlarm(key)) {
         return List.of();
       }
@@ -134,7 +136,8 @@ final class KeyFold {
     } else if (deleted.contains(key) && (latest == null || latest.round() < round)) {
       Discrepancy.Evidence none = new Discrepancy.Evidence(null, List.of(), null, null);
       after.add(
-          new Discrepancy(key, round, Kind.NOT_DELETED, Status.SYNCED_IN_DATABASE, true, true, none));
+          new Discrepancy(
+              key, round, Kind.NOT_DELETED, Status.SYNCED_IN_DATABASE, true, true, none));
       return after;
     }
     if (now != null) {
@@ -182,7 +185,9 @@ final class KeyFold {
     }
     if (firstSighting && now.kind() == Kind.CHANGED && !behind.contains(now.key())) {
       progress.overwrites++;
-      now.evidence().columns().forEach(column -> progress.blame.merge(column.name(), 1L, Long::sum));
+      now.evidence()
+          .columns()
+          .forEach(column -> progress.blame.merge(column.name(), 1L, Long::sum));
     }
   }
 
@@ -206,7 +211,8 @@ final class KeyFold {
 
   private List<Question> questions() {
     Map<Stage, List<Discrepancy>> byStage = new EnumMap<>(Stage.class);
-    toAskAgain.forEach(row -> byStage.computeIfAbsent(stageOf(row), s -> new ArrayList<>()).add(row));
+    toAskAgain.forEach(
+        row -> byStage.computeIfAbsent(stageOf(row), s -> new ArrayList<>()).add(row));
     List<Question> questions = new ArrayList<>();
     byStage.forEach(
         (stage, wrong) -> {

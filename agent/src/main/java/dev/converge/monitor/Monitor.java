@@ -1,26 +1,26 @@
 package dev.converge.monitor;
 
-import dev.converge.message.Ack;
-import dev.converge.ledger.Acks;
-import java.util.ArrayList;
 import dev.converge.broker.Broker;
-import dev.converge.message.Decoder;
 import dev.converge.broker.Delivery;
-import java.time.Duration;
 import dev.converge.broker.Inbox;
-import java.time.Instant;
-import dev.converge.status.Interval;
-import dev.converge.record.InvalidRecordException;
-import dev.converge.ledger.Ledger;
-import java.util.List;
 import dev.converge.broker.Parked;
 import dev.converge.broker.Parking;
-import dev.converge.status.Patience;
 import dev.converge.broker.Publisher;
 import dev.converge.broker.Seat;
-import java.util.concurrent.Semaphore;
+import dev.converge.ledger.Acks;
+import dev.converge.ledger.Ledger;
+import dev.converge.message.Ack;
+import dev.converge.message.Decoder;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.status.Interval;
+import dev.converge.status.Patience;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -94,7 +94,8 @@ public final class Monitor implements Seat.Work {
       }
     }
     patience.run(
-        () -> ledger.write(books -> books.acks().store(broker.queues().base(), acks, Instant.now())));
+        () ->
+            ledger.write(books -> books.acks().store(broker.queues().base(), acks, Instant.now())));
     patience.run(() -> parking.keep(unreadable));
   }
 

@@ -1,12 +1,11 @@
 package dev.converge.monitor;
 
 import dev.converge.ledger.Counts;
-import dev.converge.status.Event;
 import dev.converge.ledger.Execution;
-import org.jspecify.annotations.Nullable;
-import dev.converge.message.Plan;
-
 import dev.converge.ledger.Execution.State;
+import dev.converge.message.Plan;
+import dev.converge.status.Event;
+import org.jspecify.annotations.Nullable;
 
 /** Logs an execution's start, rounds and outcome. */
 final class Narration {
@@ -27,7 +26,8 @@ final class Narration {
           .forEach(note -> about(Event.warn("execution_note"), after).with("note", note).log());
     }
     boolean converged = after.state() == State.CONVERGED;
-    boolean stopped = !after.state().isUnderWay() && (before == null || before.state() != after.state());
+    boolean stopped =
+        !after.state().isUnderWay() && (before == null || before.state() != after.state());
     if (stopped && !(routine && converged && after.counts().deleted() == 0)) {
       outcome(converged ? Event.info("execution_ended") : Event.warn("execution_ended"), after);
     }

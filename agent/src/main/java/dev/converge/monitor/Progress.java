@@ -1,16 +1,16 @@
 package dev.converge.monitor;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import dev.converge.message.Scope;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.converge.message.Scope;
 import java.util.Set;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNullElse;
-
-import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import org.jspecify.annotations.Nullable;
 
 /** What the monitor remembers of an execution besides its counts. It is stored as JSON. */
 @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)

@@ -1,16 +1,16 @@
 package dev.converge.monitor;
 
-import dev.converge.message.Inquiry;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.converge.message.Plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.converge.ledger.Execution.State;
 import dev.converge.ledger.Question.Stage;
+import dev.converge.message.Inquiry;
+import dev.converge.message.Plan;
 import dev.converge.monitor.Progress.Hold;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides what an execution does next: ask, hold or end. Nothing is overwritten after a survey, and
@@ -49,7 +49,8 @@ final class Verdict {
     } else if (!progress.faults.isEmpty()) {
       execution.stop(State.DIFFERENT, String.join("; ", progress.faults), now);
     } else {
-      execution.stop(execution.counts().unresolved() == 0 ? State.CONVERGED : State.DIFFERENT, null, now);
+      execution.stop(
+          execution.counts().unresolved() == 0 ? State.CONVERGED : State.DIFFERENT, null, now);
     }
   }
 
@@ -71,7 +72,9 @@ final class Verdict {
             .formatted(progress.overwrites, limit)
         + progress.blame.entrySet().stream()
             .max(Map.Entry.comparingByValue())
-            .map(most -> "; column %s differs in %d of them".formatted(most.getKey(), most.getValue()))
+            .map(
+                most ->
+                    "; column %s differs in %d of them".formatted(most.getKey(), most.getValue()))
             .orElse("");
   }
 

@@ -1,20 +1,20 @@
 package dev.converge.share;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CancellationException;
-import dev.converge.table.Coverage;
-import java.time.Instant;
 import dev.converge.ledger.Job;
 import dev.converge.message.Json;
 import dev.converge.record.Key;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import dev.converge.status.Threads;
+import dev.converge.table.Coverage;
 import dev.converge.table.Page;
 import dev.converge.table.Range;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.stream.Stream;
-import dev.converge.status.Threads;
+import org.jspecify.annotations.Nullable;
 
 /** Shares whole tables, each in parallel ranges, and can resume after any confirmed page. */
 final class BulkShare {
@@ -65,7 +65,11 @@ final class BulkShare {
     try (Outlet outlet = stint.outlet()) {
       for (Range range = whole; range != null; ) {
         Range next = range;
-        range = advance(table, next, outlet.inRangesTurn(table.name(), stamp -> page(table, next, outlet, stamp)));
+        range =
+            advance(
+                table,
+                next,
+                outlet.inRangesTurn(table.name(), stamp -> page(table, next, outlet, stamp)));
       }
       return true;
     }
@@ -98,7 +102,8 @@ final class BulkShare {
               boolean running = true;
               for (Packer rows : packed) {
                 books.jobs().addKeys(job.id(), rows.table(), rows.asLists());
-                running &= books.jobs().advance(job.id(), rows.sent().size(), rows.skipped(), progress);
+                running &=
+                    books.jobs().advance(job.id(), rows.sent().size(), rows.skipped(), progress);
               }
               return running;
             });

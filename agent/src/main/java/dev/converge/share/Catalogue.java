@@ -1,21 +1,22 @@
 package dev.converge.share;
 
-import java.util.ArrayList;
-import dev.converge.table.Companion;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
+import static java.util.Objects.requireNonNull;
+
 import dev.converge.record.Condition;
+import dev.converge.record.Term;
+import dev.converge.table.Companion;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Source;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.converge.table.RefusedException;
-import dev.converge.table.Source;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
-import dev.converge.record.Term;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** The tables that a task's settings let it share, and no others. Any thread may use it. */
 final class Catalogue {
@@ -96,7 +97,9 @@ final class Catalogue {
   /** Looks at a table afresh, by the source's name for it. */
   SharedTable open(String table) {
     Member member =
-        settings.tables().isEmpty() ? new Member(settingsOf(table), List.of()) : members().get(table);
+        settings.tables().isEmpty()
+            ? new Member(settingsOf(table), List.of())
+            : members().get(table);
     if (member == null) {
       throw new RefusedException("task " + settings.name() + " does not share table " + table);
     }
@@ -110,7 +113,8 @@ final class Catalogue {
     SharedTable.Relation relation =
         parents.isEmpty()
             ? SharedTable.Relation.NONE
-            : new SharedTable.Relation(new Condition(branches.stream().distinct().toList()), parents);
+            : new SharedTable.Relation(
+                new Condition(branches.stream().distinct().toList()), parents);
     SharedTable shared = new SharedTable(source(), member.settings(), relation);
     opened.put(shared.name(), new Opened(shared, Instant.now()));
     return shared;
@@ -122,8 +126,7 @@ final class Catalogue {
     if (known != null && known.at().plus(FRESH_FOR).isAfter(Instant.now())) {
       return known.table();
     }
-    SharedTable table =
-        open(settingsOfTarget(target).name());
+    SharedTable table = open(settingsOfTarget(target).name());
     if (!table.name().equals(target)) {
       throw new RefusedException("table " + target + " is shared as " + table.name());
     }
@@ -150,7 +153,8 @@ final class Catalogue {
       for (Companion companion : source().companions(table.name())) {
         Member member =
             members.computeIfAbsent(
-                companion.table(), name -> new Member(table.forCompanion(companion), new ArrayList<>()));
+                companion.table(),
+                name -> new Member(table.forCompanion(companion), new ArrayList<>()));
         if (companion.link() != null && !listedNames().contains(companion.table())) {
           member.ties().add(companion);
         }

@@ -1,27 +1,27 @@
 package dev.converge.share;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import dev.converge.table.Change;
-import java.util.function.Consumer;
-import dev.converge.status.Event;
-import java.nio.channels.FileChannel;
-import dev.converge.digest.Hasher;
-import java.io.IOException;
-import java.io.InputStream;
-import dev.converge.record.InvalidRecordException;
-import dev.converge.message.Json;
-import dev.converge.record.Key;
-import java.util.List;
-import java.nio.file.Path;
-import dev.converge.table.RefusedException;
-import dev.converge.record.Row;
-import dev.converge.digest.Scratch;
-import dev.converge.record.TableSchema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.converge.digest.Hasher;
+import dev.converge.digest.Scratch;
+import dev.converge.message.Json;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.status.Event;
+import dev.converge.table.Change;
+import dev.converge.table.RefusedException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
 /**
@@ -68,7 +68,11 @@ final class ChangeIndex implements AutoCloseable {
       long entry = bucketOf(schema.keyOf(change.row())) | file.position();
       byte[] json = Json.write(new Stored(change.action(), change.row())).getBytes(UTF_8);
       Channels.newOutputStream(file)
-          .write(ByteBuffer.allocate(Integer.BYTES + json.length).putInt(json.length).put(json).array());
+          .write(
+              ByteBuffer.allocate(Integer.BYTES + json.length)
+                  .putInt(json.length)
+                  .put(json)
+                  .array());
       into.add(entry);
     } catch (InvalidRecordException e) {
       Event.debug("not_indexed").with("reason", e.reason()).log();
@@ -82,7 +86,9 @@ final class ChangeIndex implements AutoCloseable {
     long bucket = bucketOf(key);
     int found = Arrays.binarySearch(entries, bucket);
     List<Change> changes = new ArrayList<>();
-    for (int i = found < 0 ? -found - 1 : found; i < entries.length && (entries[i] & ~OFFSET_MASK) == bucket; i++) {
+    for (int i = found < 0 ? -found - 1 : found;
+        i < entries.length && (entries[i] & ~OFFSET_MASK) == bucket;
+        i++) {
       Stored stored = read(entries[i] & OFFSET_MASK);
       if (schema.keyOf(stored.row()).equals(key)) {
         changes.add(Change.of(schema.table(), stored.action(), stored.row(), null));

@@ -1,28 +1,30 @@
 package dev.converge.share;
 
-import java.util.ArrayList;
-import dev.converge.record.Condition;
-import java.util.function.Consumer;
 import dev.converge.ledger.Execution;
+import dev.converge.record.Condition;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Selection;
+import dev.converge.table.Source;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.converge.record.Key;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Predicate;
-import dev.converge.table.Range;
-import dev.converge.table.RefusedException;
-import dev.converge.record.Row;
-import dev.converge.table.Selection;
 import java.util.Set;
-import dev.converge.table.Source;
-import dev.converge.record.TableSchema;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** Runs a table's delete queries. They only nominate: each key is looked up before it is deleted. */
+/**
+ * Runs a table's delete queries. They only nominate: each key is looked up before it is deleted.
+ */
 final class DeleteQueries {
   private static final int VALUES_PER_PART = 5_000;
 
@@ -37,24 +39,30 @@ final class DeleteQueries {
    *
    * @param reached counts only once the execution has converged, or at once if there is none
    */
-  private record Position(@Nullable String settled, @Nullable String reached, @Nullable String execution) {}
+  private record Position(
+      @Nullable String settled, @Nullable String reached, @Nullable String execution) {}
 
   DeleteQueries(Stint stint, Source source) {
     this.stint = stint;
     this.source = source;
   }
 
-  /** Runs every query for a job. A job that sees only some rows, or deletes none, moves no position. */
+  /**
+   * Runs every query for a job. A job that sees only some rows, or deletes none, moves no position.
+   */
   void runAll(SharedTable table, FirstPass pass, boolean advances) {
     for (TableSettings.DeleteQuery query : table.settings().deletes().queries()) {
       Position next = run(table, query, pass, key -> true);
       if (advances && query.since() != null) {
-        stint.savePosition(name(table, query), new Position(next.settled(), next.reached(), pass.execution()));
+        stint.savePosition(
+            name(table, query), new Position(next.settled(), next.reached(), pass.execution()));
       }
     }
   }
 
-  /** Runs the queries that read only what is new. Call what it returns once the pass is finished. */
+  /**
+   * Runs the queries that read only what is new. Call what it returns once the pass is finished.
+   */
   Runnable runIncremental(SharedTable table, FirstPass pass) {
     List<Runnable> advances = new ArrayList<>();
     for (TableSettings.DeleteQuery query : table.settings().deletes().queries()) {
@@ -63,7 +71,11 @@ final class DeleteQueries {
         Set<Key> before = nominated.getOrDefault(name, Set.of());
         Set<Key> now = new HashSet<>();
         Position next =
-            run(table, query, pass, key -> (now.size() >= Overlap.REMEMBERED || now.add(key)) && !before.contains(key));
+            run(
+                table,
+                query,
+                pass,
+                key -> (now.size() >= Overlap.REMEMBERED || now.add(key)) && !before.contains(key));
         advances.add(
             () -> {
               nominated.put(name, now);
@@ -76,7 +88,8 @@ final class DeleteQueries {
     return () -> advances.forEach(Runnable::run);
   }
 
-  private Position run(SharedTable table, TableSettings.DeleteQuery query, FirstPass pass, Predicate<Key> isNew) {
+  private Position run(
+      SharedTable table, TableSettings.DeleteQuery query, FirstPass pass, Predicate<Key> isNew) {
     TableSchema whole =
         stint
             .patience()
@@ -90,15 +103,28 @@ final class DeleteQueries {
     Condition rows = query.condition();
     if (since != null) {
       TableMap.requireColumn(whole, since);
-      reached = stint.patience().get(() -> Optional.ofNullable(source.highest(new Selection(whole, query.condition()), since))).map(Overlap::notInFuture).orElse(null);
-      rows = rows.and(Overlap.since(since, Overlap.before(settled, TableSettings.Poll.DEFAULT_OVERLAP)));
+      reached =
+          stint
+              .patience()
+              .get(
+                  () ->
+                      Optional.ofNullable(
+                          source.highest(new Selection(whole, query.condition()), since)))
+              .map(Overlap::notInFuture)
+              .orElse(null);
+      rows =
+          rows.and(
+              Overlap.since(since, Overlap.before(settled, TableSettings.Poll.DEFAULT_OVERLAP)));
     }
     Selection selection = new Selection(named, rows);
     List<String> columns = matched(table, query);
     Set<Key> values = new LinkedHashSet<>();
     Consumer<Row> nominate =
         row -> {
-          Optional.ofNullable(row.get(query.field())).map(Key::of).filter(isNew).ifPresent(values::add);
+          Optional.ofNullable(row.get(query.field()))
+              .map(Key::of)
+              .filter(isNew)
+              .ifPresent(values::add);
           if (values.size() == VALUES_PER_PART) {
             pass.nominate(columns, values);
             values.clear();
@@ -115,7 +141,8 @@ final class DeleteQueries {
       throw new RefusedException(
           "the key of " + table.name() + " has several columns, so its delete_query needs matches");
     }
-    String column = matches == null ? table.schema().key().get(0) : table.map().names().map(matches);
+    String column =
+        matches == null ? table.schema().key().get(0) : table.map().names().map(matches);
     TableMap.requireColumn(table.schema(), column);
     return List.of(column);
   }
@@ -133,6 +160,13 @@ final class DeleteQueries {
   }
 
   private static String name(SharedTable table, TableSettings.DeleteQuery query) {
-    return String.join(" ", "deletes", table.name(), query.table(), query.field(), query.since(), query.condition().toString());
+    return String.join(
+        " ",
+        "deletes",
+        table.name(),
+        query.table(),
+        query.field(),
+        query.since(),
+        query.condition().toString());
   }
 }

@@ -1,15 +1,15 @@
 package dev.converge.share;
 
-import java.util.ArrayList;
-import dev.converge.table.Change;
-import dev.converge.status.Event;
-import java.util.HashMap;
 import dev.converge.ledger.Job;
+import dev.converge.message.Records;
+import dev.converge.status.Event;
+import dev.converge.table.Change;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.converge.message.Records;
 import java.util.Set;
 
 /** Shares one export file in its own order, and can resume after any confirmed stretch of it. */
@@ -50,10 +50,14 @@ final class FileShare {
               imports.read(job, this::add, unreadable::add);
               confirm();
             });
-    unreadable.stream().limit(20).forEach(place -> Event.error("not_shared").with("reason", place).log());
+    unreadable.stream()
+        .limit(20)
+        .forEach(place -> Event.error("not_shared").with("reason", place).log());
     stint.write(books -> books.jobs().advance(job.id(), 0, unreadable.size(), Long.toString(read)));
     if (read == 0 && !job.options().tables().isEmpty()) {
-      Event.warn("not_shared").with("reason", "the file has no record of " + job.options().tables()).log();
+      Event.warn("not_shared")
+          .with("reason", "the file has no record of " + job.options().tables())
+          .log();
     }
   }
 
@@ -62,7 +66,8 @@ final class FileShare {
       return;
     }
     FileTable table = tables.computeIfAbsent(change.table(), this::begin);
-    Records.Write write = change.action() == Change.Action.DELETE ? Records.Write.DELETE : table.write();
+    Records.Write write =
+        change.action() == Change.Action.DELETE ? Records.Write.DELETE : table.write();
     Packer packer = open.get(change.table());
     if (packer == null || packer.write() != write) {
       Optional.ofNullable(packer).ifPresent(Packer::finish);

@@ -1,19 +1,19 @@
 package dev.converge.share;
 
-import java.util.Collection;
-import java.util.function.Consumer;
-import dev.converge.table.Coverage;
-import dev.converge.record.Fields;
-import java.time.Instant;
 import dev.converge.ledger.Job;
+import dev.converge.record.Fields;
 import dev.converge.record.Key;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.converge.table.RefusedException;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
+import dev.converge.table.Coverage;
+import dev.converge.table.RefusedException;
 import dev.converge.table.WriteRule;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One table's records in a shared file. A file is a past state, so it never lowers a version. */
 final class FileTable implements Origin, AutoCloseable {
@@ -28,7 +28,8 @@ final class FileTable implements Origin, AutoCloseable {
 
   FileTable(TableSettings settings, Imports imports, Job share) {
     if (!settings.condition().isAll()) {
-      throw new RefusedException("the condition of " + settings.name() + " cannot be applied to a file");
+      throw new RefusedException(
+          "the condition of " + settings.name() + " cannot be applied to a file");
     }
     this.settings = settings;
     this.map = new TableMap(settings);

@@ -1,24 +1,24 @@
 package dev.converge.share;
 
+import dev.converge.broker.Queues;
+import dev.converge.ledger.Job;
 import dev.converge.message.Ack;
-import dev.converge.record.Chunks;
-import java.util.Collection;
 import dev.converge.message.Compare;
-import dev.converge.table.Coverage;
 import dev.converge.message.Entry;
 import dev.converge.message.Envelope;
-import dev.converge.record.InvalidRecordException;
-import dev.converge.ledger.Job;
-import dev.converge.record.Key;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.converge.message.Plan;
 import dev.converge.message.Probe;
-import dev.converge.broker.Queues;
 import dev.converge.message.Reference;
-import dev.converge.table.RefusedException;
 import dev.converge.message.Remarks;
+import dev.converge.record.Chunks;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import dev.converge.table.Coverage;
+import dev.converge.table.RefusedException;
+import java.util.Collection;
+import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Publishes the numbered parts with which one execution begins. */
 final class FirstPass {
@@ -61,7 +61,8 @@ final class FirstPass {
 
   /** Asks which rows have these values, and so may have been deleted. */
   void nominate(List<String> columns, Collection<Key> values) {
-    Chunks.of(List.copyOf(values), KEYS_PER_PART).forEach(some -> probe(new Probe.Match(columns, some)));
+    Chunks.of(List.copyOf(values), KEYS_PER_PART)
+        .forEach(some -> probe(new Probe.Match(columns, some)));
   }
 
   void list(List<Entry> present, List<Key> gone) {
@@ -69,12 +70,14 @@ final class FirstPass {
     for (List<Entry> some : Chunks.of(present, KEYS_PER_PART)) {
       queues
           .byShard(some, Entry::key)
-          .forEach((shard, own) -> send(shard, Compare.Lists.of(own, List.of()), null, false, null));
+          .forEach(
+              (shard, own) -> send(shard, Compare.Lists.of(own, List.of()), null, false, null));
     }
     for (List<Key> some : Chunks.of(gone, KEYS_PER_PART)) {
       queues
           .byShard(some, key -> key)
-          .forEach((shard, own) -> send(shard, Compare.Lists.of(List.of(), own), null, false, null));
+          .forEach(
+              (shard, own) -> send(shard, Compare.Lists.of(List.of(), own), null, false, null));
     }
   }
 
@@ -88,12 +91,17 @@ final class FirstPass {
       finish(parts.get());
     } catch (RefusedException | InvalidRecordException e) {
       Reference next = Reference.part(execution, this.parts + 1, true, plan.repair());
-      outlet.tellMonitor(table, Ack.failure(next, Remarks.opening(plan), "source: " + e.getMessage()));
+      outlet.tellMonitor(
+          table, Ack.failure(next, Remarks.opening(plan), "source: " + e.getMessage()));
     }
   }
 
   private void send(
-      String shard, Compare.Lists lists, @Nullable Probe probe, boolean last, @Nullable String doubt) {
+      String shard,
+      Compare.Lists lists,
+      @Nullable Probe probe,
+      boolean last,
+      @Nullable String doubt) {
     Reference reference = Reference.part(execution, parts + 1, last, plan.repair());
     Remarks remarks =
         announced && doubt == null

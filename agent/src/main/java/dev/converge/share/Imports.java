@@ -1,19 +1,19 @@
 package dev.converge.share;
 
-import java.util.function.BiFunction;
-import dev.converge.table.Change;
-import java.util.function.Consumer;
+import dev.converge.ledger.Job;
 import dev.converge.status.Event;
+import dev.converge.table.Change;
 import dev.converge.table.Export;
-import java.nio.file.Files;
+import dev.converge.table.RefusedException;
 import java.io.IOException;
 import java.io.InputStream;
-import dev.converge.ledger.Job;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.converge.table.RefusedException;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The export files that were shared, each kept in the data directory under its job's id. Share
@@ -50,7 +50,11 @@ public final class Imports {
         text -> text.replace(copy.toString(), String.valueOf(job.options().subject()));
     if (!Files.exists(copy)) {
       throw new RefusedException(
-          "the file of share " + job.id() + " is not in " + directory + "; share it from this machine");
+          "the file of share "
+              + job.id()
+              + " is not in "
+              + directory
+              + "; share it from this machine");
     }
     try {
       formats

@@ -1,28 +1,29 @@
 package dev.converge.share;
 
-import dev.converge.message.Ack;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import dev.converge.message.Compare;
-import java.util.function.Consumer;
-import dev.converge.table.Coverage;
-import dev.converge.message.Depth;
-import java.util.Deque;
-import dev.converge.message.Entry;
-import dev.converge.status.Event;
-import java.util.HashSet;
-import dev.converge.record.InvalidRecordException;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.converge.ledger.Job;
 import dev.converge.ledger.Jobs;
-import java.util.List;
-import java.util.Optional;
+import dev.converge.message.Ack;
+import dev.converge.message.Compare;
+import dev.converge.message.Depth;
+import dev.converge.message.Entry;
 import dev.converge.message.Plan;
 import dev.converge.message.Probe;
 import dev.converge.message.Reference;
-import dev.converge.table.RefusedException;
 import dev.converge.message.Scope;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.status.Event;
+import dev.converge.table.Coverage;
+import dev.converge.table.RefusedException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import static java.util.Objects.requireNonNullElse;
+import java.util.function.Consumer;
 
 /** One job, from its start or its last position to the first pass of its last execution. */
 final class JobRun {
@@ -54,7 +55,9 @@ final class JobRun {
       case AUDIT -> {
         String id = String.valueOf(job.options().subject());
         audit(
-            stint.read(books -> books.jobs().find(id)).orElseThrow(() -> new RefusedException("there is no share " + id)),
+            stint
+                .read(books -> books.jobs().find(id))
+                .orElseThrow(() -> new RefusedException("there is no share " + id)),
             true);
       }
       case COMPARE -> compareAll();
@@ -119,7 +122,9 @@ final class JobRun {
           share.kind() == Job.Kind.FILE
               ? new FileTable(catalogue.settingsOfTarget(name), imports, share)
               : stint.patience().get(() -> catalogue.named(name));
-      if (job.kind() != Job.Kind.AUDIT || job.options().tables().isEmpty() || job.options().tables().contains(table.settings().name())) {
+      if (job.kind() != Job.Kind.AUDIT
+          || job.options().tables().isEmpty()
+          || job.options().tables().contains(table.settings().name())) {
         audit(share, table, repair, Coverage.COMPLETE);
       }
     }
@@ -132,7 +137,8 @@ final class JobRun {
     FirstPass pass = stint.begin(outlet, job, name, plan);
     for (int number = 0; ; ) {
       int after = number;
-      Optional<Jobs.Sent> sent = stint.read(books -> books.jobs().keysAfter(share.id(), name, after));
+      Optional<Jobs.Sent> sent =
+          stint.read(books -> books.jobs().keysAfter(share.id(), name, after));
       if (sent.isEmpty()) {
         pass.finish(coverage);
         return;
@@ -146,7 +152,8 @@ final class JobRun {
   private void compareAll() {
     Deque<String> begun = new ArrayDeque<>();
     // One at a time where a repair could meet a foreign key: the tables come parents first.
-    int atOnce = job.options().repair() && catalogue.source().hasForeignKeys() ? 1 : COMPARES_AT_ONCE;
+    int atOnce =
+        job.options().repair() && catalogue.source().hasForeignKeys() ? 1 : COMPARES_AT_ONCE;
     for (String name : tables()) {
       if (begun.size() == atOnce) {
         stint.await(begun.removeFirst());
@@ -156,7 +163,10 @@ final class JobRun {
   }
 
   private String compare(SharedTable table, Job.Options options) {
-    Depth usual = table.settings().insertOnly() ? Depth.KEYS : catalogue.source().kind().equals("servicenow") ? Depth.VERSIONS : Depth.CONTENT;
+    Depth usual =
+        table.settings().insertOnly()
+            ? Depth.KEYS
+            : catalogue.source().kind().equals("servicenow") ? Depth.VERSIONS : Depth.CONTENT;
     Plan plan = Plans.compare(table, options, requireNonNullElse(options.depth(), usual));
     FirstPass pass = stint.begin(outlet, job, table.name(), plan);
     pass.run(
@@ -168,7 +178,8 @@ final class JobRun {
             pass.probe(new Probe.Prepare());
           }
           if (plan.scope().depth() != Depth.COUNT) {
-            new DeleteQueries(stint, catalogue.source()).runAll(table, pass, plan.repair() && plan.scope().where() == null);
+            new DeleteQueries(stint, catalogue.source())
+                .runAll(table, pass, plan.repair() && plan.scope().where() == null);
           }
           return Coverage.COMPLETE;
         });
@@ -184,8 +195,11 @@ final class JobRun {
         throw e;
       }
       String execution = Job.newId();
-      String cause = (job.kind() == Job.Kind.COMPARE ? "not compared: " : "not shared: ") + e.getMessage();
-      outlet.tellMonitor(catalogue.settingsOf(name).target(), Ack.failure(Reference.part(execution, 1, true, false), null, cause));
+      String cause =
+          (job.kind() == Job.Kind.COMPARE ? "not compared: " : "not shared: ") + e.getMessage();
+      outlet.tellMonitor(
+          catalogue.settingsOf(name).target(),
+          Ack.failure(Reference.part(execution, 1, true, false), null, cause));
       stint.write(books -> books.jobs().addExecution(job.id(), execution));
     }
   }

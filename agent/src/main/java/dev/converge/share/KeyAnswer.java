@@ -1,26 +1,26 @@
 package dev.converge.share;
 
-import java.util.ArrayList;
 import dev.converge.message.Compare;
-import dev.converge.table.Coverage;
 import dev.converge.message.Depth;
 import dev.converge.message.Entry;
-import java.util.HashMap;
-import java.util.HashSet;
 import dev.converge.message.Inquiry;
-import java.time.Instant;
-import dev.converge.record.Key;
-import java.util.LinkedHashSet;
-import java.util.List;
-import dev.converge.table.ListedKeys;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.converge.message.Remarks;
 import dev.converge.message.Request;
-import dev.converge.record.Row;
 import dev.converge.message.Scope;
-import java.util.Set;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
+import dev.converge.table.Coverage;
+import dev.converge.table.ListedKeys;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The answer to one request for keys, within one turn: the repairs, and then one compare that names
@@ -59,7 +59,8 @@ final class KeyAnswer {
   /**
    * Publishes the repairs, and gives the compare that is to follow them.
    *
-   * @param ours whether the execution is known to be this Share's, and so may see a row's last update
+   * @param ours whether the execution is known to be this Share's, and so may see a row's last
+   *     update
    */
   Compare read(Instant now, boolean ours) {
     if (!toRepair.isEmpty() && table.isCurrent()) {
@@ -89,7 +90,12 @@ final class KeyAnswer {
   private Map<Key, Entry> expected() {
     Map<Key, Entry> expected = new HashMap<>();
     if (table.isCurrent()) {
-      request.changed().forEach(e -> expected.put(keys.canonical(e.key()), new Entry(keys.canonical(e.key()), e.version())));
+      request
+          .changed()
+          .forEach(
+              e ->
+                  expected.put(
+                      keys.canonical(e.key()), new Entry(keys.canonical(e.key()), e.version())));
     }
     return expected;
   }
@@ -101,7 +107,11 @@ final class KeyAnswer {
       throw ListedKeys.notUnique(schema);
     }
     // A NULL version would ask only for existence, so it too is checked by its record.
-    boolean nullVersion = isAt(Depth.VERSIONS) && version == null && schema.version() != null && row.fields().contains(schema.version());
+    boolean nullVersion =
+        isAt(Depth.VERSIONS)
+            && version == null
+            && schema.version() != null
+            && row.fields().contains(schema.version());
     if (isAt(Depth.CONTENT) || has(Scope.Option.SQL) || nullVersion) {
       if (recordBytes > 0 && recordBytes + row.weight() > RECORD_BYTES) {
         deferred.add(key);
@@ -116,9 +126,14 @@ final class KeyAnswer {
   }
 
   private Compare compare(Coverage coverage) {
-    Inquiry.Delete delete = request.inquiry() instanceof Inquiry.LookUp lookUp ? lookUp.delete() : Inquiry.Delete.NEVER;
-    boolean deletes = delete == Inquiry.Delete.IF_NOT_FOUND || (delete == Inquiry.Delete.IF_CERTAIN && coverage.doubt() == null);
-    Compare.Lists lists = new Compare.Lists(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), records);
+    Inquiry.Delete delete =
+        request.inquiry() instanceof Inquiry.LookUp lookUp ? lookUp.delete() : Inquiry.Delete.NEVER;
+    boolean deletes =
+        delete == Inquiry.Delete.IF_NOT_FOUND
+            || (delete == Inquiry.Delete.IF_CERTAIN && coverage.doubt() == null);
+    Compare.Lists lists =
+        new Compare.Lists(
+            new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), records);
     List<Key> later = new ArrayList<>();
     for (Key listed : new LinkedHashSet<>(request.keys())) {
       Key key = keys.canonical(listed);
@@ -128,11 +143,17 @@ final class KeyAnswer {
       } else if (deferred.contains(key)) {
         later.add(listed);
       } else {
-        (left.contains(key) ? lists.left() : lists.present()).add(new Entry(listed, entry.version()));
+        (left.contains(key) ? lists.left() : lists.present())
+            .add(new Entry(listed, entry.version()));
       }
     }
     boolean nothingToSay = coverage.doubt() == null && later.isEmpty();
-    return new Compare(request.reference(), lists, scope, null, nothingToSay ? null : Remarks.lookedUp(coverage.doubt(), later));
+    return new Compare(
+        request.reference(),
+        lists,
+        scope,
+        null,
+        nothingToSay ? null : Remarks.lookedUp(coverage.doubt(), later));
   }
 
   private boolean isAt(Depth depth) {

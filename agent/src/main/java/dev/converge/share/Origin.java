@@ -1,14 +1,14 @@
 package dev.converge.share;
 
-import java.util.Collection;
-import java.util.function.Consumer;
-import dev.converge.table.Coverage;
-import java.time.Instant;
-import dev.converge.record.Key;
-import org.jspecify.annotations.Nullable;
 import dev.converge.message.Records;
+import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
+import dev.converge.table.Coverage;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Where a request's keys are read afresh. Its names are the target's. */
 interface Origin {

@@ -1,18 +1,18 @@
 package dev.converge.share;
 
+import dev.converge.broker.Inbox;
+import dev.converge.broker.Publisher;
+import dev.converge.broker.Queues;
 import dev.converge.message.Ack;
 import dev.converge.message.Definition;
 import dev.converge.message.Envelope;
-import java.util.function.Function;
-import dev.converge.broker.Inbox;
+import dev.converge.record.TableSchema;
+import dev.converge.status.Patience;
+import dev.converge.status.Threads;
+import dev.converge.table.RefusedException;
 import java.time.Instant;
 import java.util.Map;
-import dev.converge.status.Patience;
-import dev.converge.broker.Publisher;
-import dev.converge.broker.Queues;
-import dev.converge.table.RefusedException;
-import dev.converge.record.TableSchema;
-import dev.converge.status.Threads;
+import java.util.function.Function;
 
 /** One thread's way to publish for a Share. Nothing is safe until {@link #confirm} returns. */
 final class Outlet implements AutoCloseable {
@@ -24,7 +24,12 @@ final class Outlet implements AutoCloseable {
   private final Inbox seat;
 
   Outlet(
-      Publisher publisher, Queues queues, Patience patience, Stamps stamps, Turns turns, Inbox seat) {
+      Publisher publisher,
+      Queues queues,
+      Patience patience,
+      Stamps stamps,
+      Turns turns,
+      Inbox seat) {
     this.publisher = publisher;
     this.queues = queues;
     this.patience = patience;
@@ -67,7 +72,8 @@ final class Outlet implements AutoCloseable {
 
   void publish(String queue, Envelope envelope) {
     if (!tryPublish(queue, envelope)) {
-      throw new RefusedException("a " + envelope.name() + " message would be too large for the broker");
+      throw new RefusedException(
+          "a " + envelope.name() + " message would be too large for the broker");
     }
   }
 

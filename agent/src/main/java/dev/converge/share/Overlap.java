@@ -1,16 +1,16 @@
 package dev.converge.share;
 
-import java.math.BigDecimal;
-import java.time.temporal.ChronoUnit;
 import dev.converge.record.Condition;
+import dev.converge.record.Term;
+import dev.converge.record.Times;
+import dev.converge.table.RefusedException;
+import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
+import java.time.temporal.ChronoUnit;
 import java.util.regex.Pattern;
-import dev.converge.table.RefusedException;
-import dev.converge.record.Term;
-import dev.converge.record.Times;
+import org.jspecify.annotations.Nullable;
 
 /** Arithmetic on the values of a polled column, which are timestamps or numbers. */
 final class Overlap {
@@ -42,7 +42,9 @@ final class Overlap {
   /** One row dated in the future must not hide every change until then. */
   static String notInFuture(String value) {
     Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
-    return NUMBER.matcher(value).matches() || instant(value).isBefore(now) ? value : Times.format(now);
+    return NUMBER.matcher(value).matches() || instant(value).isBefore(now)
+        ? value
+        : Times.format(now);
   }
 
   private static Instant instant(String value) {

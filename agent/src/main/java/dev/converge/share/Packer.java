@@ -1,23 +1,22 @@
 package dev.converge.share;
 
+import dev.converge.broker.Publisher;
 import dev.converge.message.Compare;
-
-import java.util.ArrayList;
 import dev.converge.message.Entry;
 import dev.converge.message.Envelope;
-import dev.converge.status.Event;
-import java.util.HashMap;
-import java.time.Instant;
+import dev.converge.message.Records;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.status.Event;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.converge.broker.Publisher;
-import dev.converge.message.Records;
-import dev.converge.record.Row;
 import java.util.stream.Stream;
-import dev.converge.record.TableSchema;
+import org.jspecify.annotations.Nullable;
 
 /** Packs the rows of one turn into messages of bounded size, each for its keys' shard. */
 final class Packer {
@@ -99,7 +98,9 @@ final class Packer {
 
   /** The same, as an audit lists them. */
   Compare.Lists asLists() {
-    return write == Records.Write.DELETE ? Compare.Lists.of(List.of(), Entry.keys(sent)) : Compare.Lists.of(sent, List.of());
+    return write == Records.Write.DELETE
+        ? Compare.Lists.of(List.of(), Entry.keys(sent))
+        : Compare.Lists.of(sent, List.of());
   }
 
   String table() {
@@ -114,7 +115,9 @@ final class Packer {
     List<Entry> expected =
         expect == null
             ? null
-            : message.entries.stream().flatMap(e -> Stream.ofNullable(expect.get(e.key()))).toList();
+            : message.entries.stream()
+                .flatMap(e -> Stream.ofNullable(expect.get(e.key())))
+                .toList();
     Records records = new Records(write, message.rows, expected, List.of());
     if (!outlet.tryPublish(shard, new Envelope(schema.table(), null, stamp, records))) {
       skip("a record makes a message of over " + Publisher.MAX_MESSAGE_BYTES + " bytes");

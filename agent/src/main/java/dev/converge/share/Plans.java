@@ -1,16 +1,16 @@
 package dev.converge.share;
 
-import dev.converge.record.Condition;
+import dev.converge.ledger.Job;
 import dev.converge.message.Definition;
 import dev.converge.message.Depth;
-import java.util.HashSet;
-import dev.converge.ledger.Job;
-import java.util.List;
 import dev.converge.message.Plan;
-import dev.converge.table.RefusedException;
 import dev.converge.message.Scope;
-import java.util.Set;
+import dev.converge.record.Condition;
 import dev.converge.record.Term;
+import dev.converge.table.RefusedException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 
 /** The plan for each kind of execution. */
 final class Plans {
@@ -27,7 +27,10 @@ final class Plans {
     }
     Condition where = Condition.parse(options.where());
     requireEvaluable(where.and(table.settings().condition()));
-    where.terms().forEach(term -> TableMap.requireColumn(table.schema(), table.map().names().map(term.field())));
+    where
+        .terms()
+        .forEach(
+            term -> TableMap.requireColumn(table.schema(), table.map().names().map(term.field())));
     boolean onlyDeletes = flags.contains(Scope.Option.EXTRA_ONLY);
     Scope scope =
         new Scope(
@@ -77,7 +80,8 @@ final class Plans {
 
   private static Plan unsurveyed(
       SharedTable table, Plan.Kind kind, Depth depth, Set<Scope.Option> flags) {
-    Scope scope = new Scope(Definition.of(table.schema()), depth, table.conditionForTarget(), null, flags);
+    Scope scope =
+        new Scope(Definition.of(table.schema()), depth, table.conditionForTarget(), null, flags);
     return new Plan(kind, scope, true, false, table.settings().maxDifferences(), List.of());
   }
 

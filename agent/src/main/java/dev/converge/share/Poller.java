@@ -1,35 +1,32 @@
 package dev.converge.share;
 
-import java.util.concurrent.atomic.AtomicReference;
-import dev.converge.record.Condition;
-import dev.converge.table.Coverage;
-import java.time.Duration;
-import dev.converge.message.Entry;
-import java.util.HashMap;
+import static java.util.Objects.requireNonNull;
+
 import dev.converge.digest.Hasher;
-import java.time.Instant;
-import dev.converge.status.Interval;
-import dev.converge.record.InvalidRecordException;
 import dev.converge.ledger.Job;
+import dev.converge.message.Entry;
 import dev.converge.message.Json;
+import dev.converge.message.Plan;
+import dev.converge.record.Condition;
 import dev.converge.record.Key;
+import dev.converge.record.TableSchema;
+import dev.converge.status.Interval;
+import dev.converge.status.Threads;
+import dev.converge.table.Coverage;
+import dev.converge.table.Page;
+import dev.converge.table.Range;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import dev.converge.status.OutageException;
-import dev.converge.table.Page;
-import dev.converge.message.Plan;
-import dev.converge.table.Range;
-import dev.converge.table.RefusedException;
 import java.util.Set;
-import dev.converge.record.TableSchema;
-import dev.converge.status.Threads;
-import dev.converge.record.Type;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** Loads one table, and keeps it current by polling a timestamp or counter column. */
 final class Poller {
@@ -62,7 +59,8 @@ final class Poller {
   private record Position(String loadedAs, @Nullable String floor, @Nullable String load) {}
 
   /** What one confirmed page held. */
-  private record Read(Page page, Map<Long, Long> rows, Packer sent, Set<Key> departed, @Nullable Key last) {}
+  private record Read(
+      Page page, Map<Long, Long> rows, Packer sent, Set<Key> departed, @Nullable Key last) {}
 
   Poller(Stint stint, Catalogue catalogue, Runner runner, TableSettings settings) {
     this.stint = stint;
@@ -89,12 +87,14 @@ final class Poller {
     DeleteQueries deletes = new DeleteQueries(stint, catalogue.source());
     seen = new HashMap<>();
     head = null;
-    for (Instant sweepAt = Instant.MIN; catalogue.named(table.name()).schema().equals(table.schema()); ) {
+    for (Instant sweepAt = Instant.MIN;
+        catalogue.named(table.name()).schema().equals(table.schema()); ) {
       FirstPass departures = new FirstPass(outlet, table.name(), Plans.departures(table));
       Instant began = Instant.now();
       if (began.isAfter(sweepAt)) {
         sweep(table, window, outlet, departures);
-        sweepAt = Instant.now().plus(Duration.between(began, Instant.now()).multipliedBy(REST_PER_SWEEP));
+        sweepAt =
+            Instant.now().plus(Duration.between(began, Instant.now()).multipliedBy(REST_PER_SWEEP));
       } else {
         readFrom(head, table, window, outlet, departures, seen);
       }
@@ -119,16 +119,32 @@ final class Poller {
 
   /** Starts the table's load if it needs one. Polling goes on beside it, and ahead of it. */
   private Position loaded(SharedTable table) {
-    String loadedAs = Long.toHexString(Hasher.place(Key.of(poll.column(), settings.condition().toString(), table.relation().rows().toString(), table.schema().fields().toString())));
-    Optional<Position> stored = stint.position(positionName(), Position.class).filter(known -> known.loadedAs().equals(loadedAs));
+    String loadedAs =
+        Long.toHexString(
+            Hasher.place(
+                Key.of(
+                    poll.column(),
+                    settings.condition().toString(),
+                    table.relation().rows().toString(),
+                    table.schema().fields().toString())));
+    Optional<Position> stored =
+        stint
+            .position(positionName(), Position.class)
+            .filter(known -> known.loadedAs().equals(loadedAs));
     boolean loadFailed =
-        stored.map(Position::load).flatMap(id -> stint.read(books -> books.jobs().find(id))).filter(job -> job.state() == Job.State.FAILED).isPresent();
+        stored
+            .map(Position::load)
+            .flatMap(id -> stint.read(books -> books.jobs().find(id)))
+            .filter(job -> job.state() == Job.State.FAILED)
+            .isPresent();
     if (stored.isPresent() && !loadFailed) {
       return stored.get();
     }
     String highest = table.highest(poll.column());
-    String floor = Overlap.before(highest == null ? null : Overlap.notInFuture(highest), poll.overlap());
-    Job load = Job.create(stint.queue(), Job.Kind.LOAD, Job.Options.of(List.of(settings.name()), false));
+    String floor =
+        Overlap.before(highest == null ? null : Overlap.notInFuture(highest), poll.overlap());
+    Job load =
+        Job.create(stint.queue(), Job.Kind.LOAD, Job.Options.of(List.of(settings.name()), false));
     Position position = new Position(loadedAs, floor, load.id());
     stint.write(
         books -> {
@@ -153,7 +169,12 @@ final class Poller {
   }
 
   private void readFrom(
-      @Nullable Key start, SharedTable table, Window window, Outlet outlet, FirstPass departures, Map<Long, Long> into) {
+      @Nullable Key start,
+      SharedTable table,
+      Window window,
+      Outlet outlet,
+      FirstPass departures,
+      Map<Long, Long> into) {
     Condition since = Overlap.since(poll.column(), window.floor());
     Key after = start;
     do {

@@ -1,36 +1,36 @@
 package dev.converge.share;
 
-import dev.converge.message.Ack;
-import java.util.ArrayList;
 import dev.converge.broker.Background;
 import dev.converge.digest.Canonical;
-import dev.converge.message.Compare;
-import dev.converge.record.Condition;
-import java.util.function.Consumer;
-import dev.converge.table.Coverage;
-import dev.converge.message.Depth;
-import dev.converge.message.Envelope;
-import dev.converge.ledger.Execution;
-import java.util.HashMap;
-import dev.converge.message.Inquiry;
-import dev.converge.record.InvalidRecordException;
-import dev.converge.ledger.Job;
-import dev.converge.record.Key;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.converge.message.Plan;
-import dev.converge.message.Probe;
-import dev.converge.table.Range;
-import dev.converge.table.RefusedException;
-import dev.converge.message.Remarks;
-import dev.converge.message.Request;
 import dev.converge.digest.Scan;
 import dev.converge.digest.Scans;
-import dev.converge.message.Scope;
 import dev.converge.digest.Summary;
+import dev.converge.ledger.Execution;
+import dev.converge.ledger.Job;
+import dev.converge.message.Ack;
+import dev.converge.message.Compare;
+import dev.converge.message.Depth;
+import dev.converge.message.Envelope;
+import dev.converge.message.Inquiry;
+import dev.converge.message.Plan;
+import dev.converge.message.Probe;
+import dev.converge.message.Remarks;
+import dev.converge.message.Request;
+import dev.converge.message.Scope;
+import dev.converge.record.Condition;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import dev.converge.table.Coverage;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Answers the monitor's requests. The thread in Share's seat owns it. */
 final class Responder implements AutoCloseable {
@@ -43,7 +43,12 @@ final class Responder implements AutoCloseable {
   private final Scans scans = new Scans();
   private final Map<List<String>, FileTable> files = new HashMap<>();
 
-  Responder(Stint stint, Catalogue catalogue, Imports imports, Background background, Path spillDirectory) {
+  Responder(
+      Stint stint,
+      Catalogue catalogue,
+      Imports imports,
+      Background background,
+      Path spillDirectory) {
     this.stint = stint;
     this.catalogue = catalogue;
     this.imports = imports;
@@ -68,14 +73,19 @@ final class Responder implements AutoCloseable {
   }
 
   private void answerKeys(String name, Request request) {
-    Optional<Execution> execution = stint.read(books -> books.executions().find(request.reference().execution()));
-    Optional<Plan> plan = execution.filter(known -> known.table().equals(name)).map(Execution::plan);
-    Origin table = plan.flatMap(known -> fileOf(known, name)).orElseGet(() -> stint.patience().get(() -> catalogue.named(name)));
+    Optional<Execution> execution =
+        stint.read(books -> books.executions().find(request.reference().execution()));
+    Optional<Plan> plan =
+        execution.filter(known -> known.table().equals(name)).map(Execution::plan);
+    Origin table =
+        plan.flatMap(known -> fileOf(known, name))
+            .orElseGet(() -> stint.patience().get(() -> catalogue.named(name)));
     if (plan.isEmpty() && request.inquiry() != null) {
       throw new RefusedException("this Share's ledger has no such execution");
     }
     List<Key> keys = request.keys();
-    String shard = keys.isEmpty() ? outlet.queues().firstShard() : outlet.queues().shardOf(keys.get(0));
+    String shard =
+        keys.isEmpty() ? outlet.queues().firstShard() : outlet.queues().shardOf(keys.get(0));
     outlet.inTurn(
         name,
         stamp -> {
@@ -100,7 +110,9 @@ final class Responder implements AutoCloseable {
               SharedTable related = catalogue.open(name);
               FirstPass pass = new FirstPass(outlet, related.name(), Plans.orphans(related));
               pass.announce();
-              stint.write(books -> books.jobs().addBeside(compare.reference().execution(), pass.execution()));
+              stint.write(
+                  books ->
+                      books.jobs().addBeside(compare.reference().execution(), pass.execution()));
               pass.nominate(List.of(column), deleted);
               pass.finish(Coverage.COMPLETE);
             });
@@ -124,16 +136,23 @@ final class Responder implements AutoCloseable {
 
   private void describe(Outlet own, String name, Request request, List<Long> blocks) {
     Scope scope = scopeOf(request);
-    Scan scan = stint.patience().get(() -> scans.await(request.reference().execution(), () -> scan(name, scope)));
+    Scan scan =
+        stint
+            .patience()
+            .get(() -> scans.await(request.reference().execution(), () -> scan(name, scope)));
     boolean first = blocks.contains(Inquiry.WHOLE_TABLE);
     Remarks remarks =
-        first ? Remarks.counted(scan.rows(), scan.rows() == 0 && scope.where() == null, scan.coverage().doubt()) : null;
+        first
+            ? Remarks.counted(
+                scan.rows(), scan.rows() == 0 && scope.where() == null, scan.coverage().doubt())
+            : null;
     probe(own, name, request, new Probe.Digests(Summary.of(scan, blocks).encode()), remarks);
   }
 
   private Scan scan(String name, Scope scope) {
     SharedTable table = catalogue.named(name);
-    Canonical canonical = new Canonical(scope.compared(name), table.schema(), scope.has(Scope.Option.EMPTY_IS_NULL));
+    Canonical canonical =
+        new Canonical(scope.compared(name), table.schema(), scope.has(Scope.Option.EMPTY_IS_NULL));
     Condition where = Condition.parse(scope.where());
     boolean isRemote = catalogue.source().kind().equals("servicenow");
     List<Scan.Part> parts = new ArrayList<>();
@@ -159,10 +178,12 @@ final class Responder implements AutoCloseable {
   }
 
   private static Scope scopeOf(Request request) {
-    return Optional.ofNullable(request.scope()).orElseThrow(() -> new RefusedException("the request has no scope"));
+    return Optional.ofNullable(request.scope())
+        .orElseThrow(() -> new RefusedException("the request has no scope"));
   }
 
-  private static void probe(Outlet through, String table, Request request, Probe probe, @Nullable Remarks remarks) {
+  private static void probe(
+      Outlet through, String table, Request request, Probe probe, @Nullable Remarks remarks) {
     Compare compare = Compare.probing(request.reference(), request.scope(), probe, remarks);
     through.send(() -> through.publish(through.queues().firstShard(), Envelope.of(table, compare)));
   }
@@ -181,7 +202,8 @@ final class Responder implements AutoCloseable {
     try {
       answer.run();
     } catch (RefusedException | InvalidRecordException e) {
-      through.tellMonitor(table, Ack.failure(request.reference(), null, "source: " + e.getMessage()));
+      through.tellMonitor(
+          table, Ack.failure(request.reference(), null, "source: " + e.getMessage()));
     }
   }
 

@@ -1,18 +1,20 @@
 package dev.converge.share;
 
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.converge.status.Event;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import dev.converge.ledger.Job;
-import org.jspecify.annotations.Nullable;
+import dev.converge.status.Event;
 import dev.converge.status.OutageException;
+import dev.converge.status.Threads;
 import dev.converge.table.RefusedException;
 import java.util.Set;
-import dev.converge.status.Threads;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
 
-/** Runs jobs: bulk shares one at a time, so that ranges in flight are disjoint, and others beside. */
+/**
+ * Runs jobs: bulk shares one at a time, so that ranges in flight are disjoint, and others beside.
+ */
 final class Runner implements AutoCloseable {
   private final Stint stint;
   private final Catalogue catalogue;
@@ -30,7 +32,8 @@ final class Runner implements AutoCloseable {
   /** Starts or resumes a job, unless that has been done. */
   void start(Job job) {
     if (!job.hasEnded() && started.add(job.id())) {
-      boolean wanted = stint.transact(books -> books.jobs().setState(job.id(), Job.State.RUNNING, null));
+      boolean wanted =
+          stint.transact(books -> books.jobs().setState(job.id(), Job.State.RUNNING, null));
       boolean light = job.kind() == Job.Kind.AUDIT || job.kind() == Job.Kind.COMPARE;
       if (wanted) {
         (light ? this.light : bulk).execute(() -> run(job));
@@ -45,7 +48,10 @@ final class Runner implements AutoCloseable {
     } catch (RuntimeException e) {
       // When the stint ends, its jobs are left for the next Share to resume.
       if (!Thread.currentThread().isInterrupted() && !stint.hasEnded()) {
-        boolean expected = e instanceof RefusedException || e instanceof OutageException || e instanceof CancellationException;
+        boolean expected =
+            e instanceof RefusedException
+                || e instanceof OutageException
+                || e instanceof CancellationException;
         Event event = Event.error("job_failed").with("job", job.id()).with("cause", e.getMessage());
         if (expected) {
           event.log();

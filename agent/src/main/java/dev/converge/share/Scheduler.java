@@ -1,18 +1,18 @@
 package dev.converge.share;
 
 import dev.converge.ledger.Books;
-import java.util.Collections;
-import java.time.Duration;
-import dev.converge.status.Event;
-import java.util.function.Function;
-import java.time.Instant;
 import dev.converge.ledger.Job;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.converge.message.Scope;
-import java.util.Set;
+import dev.converge.status.Event;
 import dev.converge.status.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one schedule of one table. A run is skipped while the last is still under way. */
 final class Scheduler {
@@ -30,21 +30,36 @@ final class Scheduler {
    *
    * @param table null for all of the source's
    */
-  Scheduler(Stint stint, Runner runner, @Nullable TableSettings table, TableSettings.Schedule schedule) {
+  Scheduler(
+      Stint stint, Runner runner, @Nullable TableSettings table, TableSettings.Schedule schedule) {
     this.stint = stint;
     this.runner = runner;
     this.tables = table == null ? List.of() : List.of(table.name());
     this.target = table == null ? null : table.target();
     this.schedule = schedule;
-    this.position = "schedule " + tables + " " + schedule.job() + " " + schedule.depth() + " " + schedule.cron();
+    this.position =
+        "schedule "
+            + tables
+            + " "
+            + schedule.job()
+            + " "
+            + schedule.depth()
+            + " "
+            + schedule.cron();
   }
 
   void run() {
     Cron cron = Cron.parse(schedule.cron());
-    for (Optional<Instant> next = cron.next(Instant.now()); next.isPresent(); next = cron.next(Instant.now())) {
+    for (Optional<Instant> next = cron.next(Instant.now());
+        next.isPresent();
+        next = cron.next(Instant.now())) {
       // In steps, as the clock may be set, or the machine sleep, meanwhile.
       while (!Instant.now().isAfter(next.get())) {
-        Threads.sleep(Collections.min(List.of(LONGEST_SLEEP, Duration.between(Instant.now(), next.get()).abs().plusMillis(1))));
+        Threads.sleep(
+            Collections.min(
+                List.of(
+                    LONGEST_SLEEP,
+                    Duration.between(Instant.now(), next.get()).abs().plusMillis(1))));
       }
       fire();
     }
@@ -70,9 +85,15 @@ final class Scheduler {
     Set<Scope.Option> flags = schedule.syncDeletes() ? Set.of(Scope.Option.UNMATCHED) : Set.of();
     Job.Kind kind = Job.Kind.valueOf(schedule.job().name());
     Function<@Nullable String, Job> about =
-        subject -> Job.create(stint.queue(), kind, new Job.Options(tables, schedule.depth(), null, schedule.repair(), flags, subject));
+        subject ->
+            Job.create(
+                stint.queue(),
+                kind,
+                new Job.Options(tables, schedule.depth(), null, schedule.repair(), flags, subject));
     return kind == Job.Kind.AUDIT
-        ? stint.read(books -> books.jobs().lastShare(stint.queue(), target)).map(share -> about.apply(share.id()))
+        ? stint
+            .read(books -> books.jobs().lastShare(stint.queue(), target))
+            .map(share -> about.apply(share.id()))
         : Optional.of(about.apply(null));
   }
 

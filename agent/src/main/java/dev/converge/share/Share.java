@@ -1,40 +1,42 @@
 package dev.converge.share;
 
-import java.util.ArrayList;
 import dev.converge.broker.Background;
 import dev.converge.broker.Broker;
-import java.util.concurrent.CancellationException;
-import java.util.function.Consumer;
-import dev.converge.message.Decoder;
 import dev.converge.broker.Delivery;
-import java.time.Duration;
-import dev.converge.message.Envelope;
-import dev.converge.status.Event;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import dev.converge.broker.Inbox;
-import dev.converge.message.Inquiry;
-import java.time.Instant;
-import dev.converge.record.InvalidRecordException;
-import dev.converge.ledger.Job;
-import dev.converge.ledger.Ledger;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.converge.broker.Parked;
 import dev.converge.broker.Parking;
-import java.nio.file.Path;
 import dev.converge.broker.Publisher;
-import dev.converge.table.Range;
-import dev.converge.table.RefusedException;
-import dev.converge.message.Request;
 import dev.converge.broker.Seat;
-import java.util.Set;
-import dev.converge.table.Source;
+import dev.converge.ledger.Job;
+import dev.converge.ledger.Ledger;
+import dev.converge.message.Decoder;
+import dev.converge.message.Envelope;
+import dev.converge.message.Inquiry;
+import dev.converge.message.Request;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.status.Event;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Source;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** One queue's Share. While it has the seat it answers requests, runs jobs, and in a daemon polls. */
+/**
+ * One queue's Share. While it has the seat it answers requests, runs jobs, and in a daemon polls.
+ */
 public final class Share implements Seat.Work {
   private static final long INBOX_BYTES = 8 << 20;
   private static final Duration PURGE_INTERVAL = Duration.ofHours(1);
@@ -53,14 +55,25 @@ public final class Share implements Seat.Work {
    * @param isDaemon whether it polls, keeps schedules, and resumes whatever was interrupted
    * @param ownJobs the jobs of this process's command, which it resumes in any case
    */
-  public record Host(Imports imports, Path spillDirectory, Duration retention, boolean isDaemon, Set<String> ownJobs) {}
+  public record Host(
+      Imports imports,
+      Path spillDirectory,
+      Duration retention,
+      boolean isDaemon,
+      Set<String> ownJobs) {}
 
   /**
    * A Share that does not yet seek its seat.
    *
    * @param source null if the task shares only files
    */
-  public Share(ShareSettings settings, @Nullable Source source, Broker broker, Ledger ledger, Host host, TaskStatus status) {
+  public Share(
+      ShareSettings settings,
+      @Nullable Source source,
+      Broker broker,
+      Ledger ledger,
+      Host host,
+      TaskStatus status) {
     this.settings = settings;
     this.broker = broker;
     this.ledger = ledger;
@@ -76,7 +89,9 @@ public final class Share implements Seat.Work {
   /** Why each of the task's tables cannot be shared as its settings say; a sentence each. */
   public static List<String> problems(ShareSettings settings, Source source) {
     Catalogue catalogue = new Catalogue(settings, source);
-    List<String> problems = new ArrayList<>(source.problems(settings.tables().stream().map(TableSettings::name).toList()));
+    List<String> problems =
+        new ArrayList<>(
+            source.problems(settings.tables().stream().map(TableSettings::name).toList()));
     for (TableSettings listed : problems.isEmpty() ? settings.tables() : List.<TableSettings>of()) {
       try {
         SharedTable table = catalogue.open(listed.name());
@@ -101,7 +116,8 @@ public final class Share implements Seat.Work {
     ExecutorService workers = Executors.newCachedThreadPool(Threads.named("live"));
     try (Runner runner = new Runner(stint, catalogue, host.imports());
         Background background = new Background(broker, status, settings.key());
-        Responder responder = new Responder(stint, catalogue, host.imports(), background, host.spillDirectory());
+        Responder responder =
+            new Responder(stint, catalogue, host.imports(), background, host.spillDirectory());
         Publisher publisher = new Publisher(broker, status, null)) {
       resume(stint, runner);
       purge(stint);
@@ -115,7 +131,8 @@ public final class Share implements Seat.Work {
         try {
           dispatch(decoder.decode(delivery.body()), stint, runner, responder);
         } catch (InvalidRecordException e) {
-          List<Parked> parked = List.of(Parked.of(delivery.body(), inbox.queue(), null, null, e.reason()));
+          List<Parked> parked =
+              List.of(Parked.of(delivery.body(), inbox.queue(), null, null, e.reason()));
           stint.patience().run(() -> parking.keep(parked));
         }
         inbox.acknowledge(delivery);
@@ -141,7 +158,11 @@ public final class Share implements Seat.Work {
         .filter(job -> job.queue().equals(stint.queue()))
         .ifPresentOrElse(
             runner::start,
-            () -> Event.warn("job_unknown").with("job", id).with("hint", "a queue has one ledger; give the command this daemon's --conf").log());
+            () ->
+                Event.warn("job_unknown")
+                    .with("job", id)
+                    .with("hint", "a queue has one ledger; give the command this daemon's --conf")
+                    .log());
   }
 
   private void resume(Stint stint, Runner runner) {
@@ -150,7 +171,8 @@ public final class Share implements Seat.Work {
         runner.start(job);
       } else if (broker.settings().isLocal()) {
         // Its position speaks of messages that were lost with an earlier embedded broker.
-        stint.write(books -> books.jobs().setState(job.id(), Job.State.FAILED, "its command was stopped"));
+        stint.write(
+            books -> books.jobs().setState(job.id(), Job.State.FAILED, "its command was stopped"));
       }
     }
   }
@@ -168,15 +190,22 @@ public final class Share implements Seat.Work {
           }
         });
     for (TableSettings table : settings.tables()) {
-      table.schedules().forEach(each -> start.accept(new Scheduler(stint, runner, table, each)::run));
+      table
+          .schedules()
+          .forEach(each -> start.accept(new Scheduler(stint, runner, table, each)::run));
     }
     if (settings.tables().isEmpty()) {
-      settings.defaults().schedules().forEach(each -> start.accept(new Scheduler(stint, runner, null, each)::run));
+      settings
+          .defaults()
+          .schedules()
+          .forEach(each -> start.accept(new Scheduler(stint, runner, null, each)::run));
     }
   }
 
   private void purge(Stint stint) {
     Instant before = Instant.now().minus(host.retention());
-    stint.transact(books -> books.jobs().purge(stint.queue(), before)).forEach(host.imports()::remove);
+    stint
+        .transact(books -> books.jobs().purge(stint.queue(), before))
+        .forEach(host.imports()::remove);
   }
 }

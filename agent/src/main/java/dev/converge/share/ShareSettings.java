@@ -1,8 +1,8 @@
 package dev.converge.share;
 
+import dev.converge.broker.MessageConnection;
 import java.time.Duration;
 import java.util.List;
-import dev.converge.broker.MessageConnection;
 
 /**
  * One share task, apart from its source.

@@ -1,30 +1,28 @@
 package dev.converge.share;
 
-import java.util.Set;
+import dev.converge.record.Condition;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
 import dev.converge.record.Type;
-
+import dev.converge.table.Coverage;
+import dev.converge.table.Page;
+import dev.converge.table.Range;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Selection;
+import dev.converge.table.Source;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
-import java.util.Collection;
-import dev.converge.record.Column;
-import dev.converge.record.Condition;
 import java.util.function.Consumer;
-import dev.converge.table.Coverage;
-import java.time.Instant;
-import dev.converge.record.Key;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.converge.table.Page;
 import java.util.function.Predicate;
-import dev.converge.table.Range;
-import dev.converge.table.RefusedException;
-import dev.converge.record.Row;
-import dev.converge.table.Selection;
-import dev.converge.table.Source;
 import java.util.stream.Stream;
-import dev.converge.record.TableSchema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A source's table as it is to be mirrored: the rows inside its condition that no query marks as
@@ -96,7 +94,9 @@ final class SharedTable implements Origin {
   /** The table's condition for the target; null if there is none that the target can evaluate. */
   @Nullable String conditionForTarget() {
     Condition condition = rows(Condition.ALL);
-    return condition.isAll() || !condition.terms().stream().allMatch(t -> shared.fields().contains(t.field()) && !t.needsInstance())
+    return condition.isAll()
+            || !condition.terms().stream()
+                .allMatch(t -> shared.fields().contains(t.field()) && !t.needsInstance())
         ? null
         : condition.renamed(map.names()::map).toString();
   }
@@ -107,7 +107,10 @@ final class SharedTable implements Origin {
 
   Page page(Range range, Consumer<Row> sink) {
     return read(
-        schema, rows(Condition.ALL), sink, (what, to) -> source.page(what, shared.key(), range, to));
+        schema,
+        rows(Condition.ALL),
+        sink,
+        (what, to) -> source.page(what, shared.key(), range, to));
   }
 
   Coverage scan(TableSchema columns, Condition where, Range range, Consumer<Row> sink) {
@@ -157,7 +160,8 @@ final class SharedTable implements Origin {
     Type type = whole.typeOf(column);
     // Text, as that is how SQLite tables hold timestamps.
     if (!Set.of(Type.TIMESTAMP, Type.INTEGER, Type.DECIMAL, Type.TEXT).contains(type)) {
-      throw new RefusedException("poll column " + column + " is a " + type + ", not a timestamp or a counter");
+      throw new RefusedException(
+          "poll column " + column + " is a " + type + ", not a timestamp or a counter");
     }
   }
 
@@ -170,9 +174,9 @@ final class SharedTable implements Origin {
    *
    * @param sink takes each row, and its place in that order
    */
-  Page changes(
-      String column, Condition since, Range range, BiConsumer<Row, Key> sink) {
-    List<String> order = Stream.concat(Stream.of(column), shared.key().stream()).distinct().toList();
+  Page changes(String column, Condition since, Range range, BiConsumer<Row, Key> sink) {
+    List<String> order =
+        Stream.concat(Stream.of(column), shared.key().stream()).distinct().toList();
     Predicate<String> isShared = shared.fields()::contains;
     boolean polledIsShared = isShared.test(column);
     return source.page(
@@ -181,7 +185,8 @@ final class SharedTable implements Origin {
         range,
         row ->
             sink.accept(
-                map.toTarget(polledIsShared ? row : TableMap.keep(row, isShared)), new Key(order.stream().map(name -> String.valueOf(row.get(name))).toList())));
+                map.toTarget(polledIsShared ? row : TableMap.keep(row, isShared)),
+                new Key(order.stream().map(name -> String.valueOf(row.get(name))).toList())));
   }
 
   @Override

@@ -1,19 +1,19 @@
 package dev.converge.share;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
 import dev.converge.record.Condition;
-import java.util.function.Consumer;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.Selection;
+import dev.converge.table.Source;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.converge.record.Key;
 import java.util.List;
 import java.util.Map;
-import dev.converge.record.Row;
-import dev.converge.table.Selection;
 import java.util.Set;
-import dev.converge.table.Source;
-import dev.converge.record.TableSchema;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /**
  * Passes on the rows of one read, less those that a delete query selects and those whose record is

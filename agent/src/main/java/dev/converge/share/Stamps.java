@@ -1,11 +1,11 @@
 package dev.converge.share;
 
-import java.time.temporal.ChronoUnit;
+import dev.converge.ledger.Ledger;
 import java.time.Clock;
-import java.util.Collections;
 import java.time.Duration;
 import java.time.Instant;
-import dev.converge.ledger.Ledger;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -32,11 +32,15 @@ final class Stamps {
   synchronized Instant next() {
     if (last == null) {
       last =
-          ledger.read(books -> books.positions().get(queue, POSITION)).map(Instant::parse).orElse(Instant.EPOCH);
+          ledger
+              .read(books -> books.positions().get(queue, POSITION))
+              .map(Instant::parse)
+              .orElse(Instant.EPOCH);
     }
     Instant stamp =
         Collections.max(
-            List.of(clock.instant().truncatedTo(ChronoUnit.MICROS), last.plus(1, ChronoUnit.MICROS)));
+            List.of(
+                clock.instant().truncatedTo(ChronoUnit.MICROS), last.plus(1, ChronoUnit.MICROS)));
     if (stamp.isAfter(leasedUntil)) {
       Instant until = stamp.plus(LEASE);
       ledger.write(books -> books.positions().put(queue, POSITION, until.toString()));

@@ -1,28 +1,29 @@
 package dev.converge.share;
 
+import dev.converge.broker.Broker;
+import dev.converge.broker.Inbox;
+import dev.converge.broker.Publisher;
+import dev.converge.ledger.Books;
+import dev.converge.ledger.Job;
+import dev.converge.ledger.Ledger;
+import dev.converge.message.Json;
+import dev.converge.message.Plan;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.status.OutageException;
-import dev.converge.table.RefusedException;
-import java.util.function.Supplier;
-
-import dev.converge.ledger.Books;
-import dev.converge.broker.Broker;
-import java.time.Clock;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.util.function.Function;
-import dev.converge.broker.Inbox;
-import dev.converge.ledger.Job;
-import dev.converge.message.Json;
-import dev.converge.ledger.Ledger;
-import java.util.Optional;
 import dev.converge.status.Patience;
-import dev.converge.message.Plan;
-import dev.converge.broker.Publisher;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
+import dev.converge.table.RefusedException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
-/** What the workers of an active Share have in common. It lasts as long as the Share has its seat. */
+/**
+ * What the workers of an active Share have in common. It lasts as long as the Share has its seat.
+ */
 final class Stint {
   private final ShareSettings settings;
   private final Broker broker;
@@ -98,7 +99,9 @@ final class Stint {
 
   /** Waits until an execution has ended or is held. */
   void await(String execution) {
-    while (read(books -> books.executions().find(execution)).map(e -> e.state().isUnderWay()).orElse(true)) {
+    while (read(books -> books.executions().find(execution))
+        .map(e -> e.state().isUnderWay())
+        .orElse(true)) {
       Threads.sleep(Duration.ofMillis(50));
     }
   }

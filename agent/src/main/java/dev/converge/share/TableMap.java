@@ -1,17 +1,17 @@
 package dev.converge.share;
 
-import java.util.Collection;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.converge.record.Fields;
 import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.table.NameMap;
+import dev.converge.table.RefusedException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import dev.converge.table.NameMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
-import dev.converge.table.RefusedException;
-import dev.converge.record.Row;
 import java.util.stream.Stream;
-import dev.converge.record.TableSchema;
 
 /** A table map: which of a source's columns are shared, and under which names. */
 final class TableMap {
@@ -39,7 +39,11 @@ final class TableMap {
 
   /** The shared part of a source's table, still in the source's names. */
   TableSchema choose(TableSchema source) {
-    Stream.of(shape.only(), shape.renamed().keySet(), shape.key(), Stream.ofNullable(shape.version()).toList())
+    Stream.of(
+            shape.only(),
+            shape.renamed().keySet(),
+            shape.key(),
+            Stream.ofNullable(shape.version()).toList())
         .flatMap(Collection::stream)
         .forEach(column -> requireColumn(source, column));
     TableSchema identified = identify(source);

@@ -1,15 +1,15 @@
 package dev.converge.share;
 
-import dev.converge.table.Companion;
+import static java.util.Objects.requireNonNullElse;
 
-import dev.converge.record.Condition;
 import dev.converge.message.Depth;
+import dev.converge.record.Condition;
+import dev.converge.table.Companion;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How one source table is shared. Column names and the condition are the source's.
@@ -122,12 +122,31 @@ public record TableSettings(
   /** The settings of a table that is shared because this one is. */
   TableSettings forCompanion(Companion companion) {
     if (companion.kind() == Companion.Kind.CHILD) {
-      Shape unnamed = new Shape(null, shape.only(), shape.excluded(), shape.renamed(), shape.key(), shape.version());
-      return new TableSettings(companion.table(), unnamed, condition, poll, deletes, insertOnly, maxDifferences, List.of());
+      Shape unnamed =
+          new Shape(
+              null, shape.only(), shape.excluded(), shape.renamed(), shape.key(), shape.version());
+      return new TableSettings(
+          companion.table(),
+          unnamed,
+          condition,
+          poll,
+          deletes,
+          insertOnly,
+          maxDifferences,
+          List.of());
     }
     String column = companion.pollColumn();
-    Poll own = poll == null || column == null ? null : new Poll(column, poll.overlap(), poll.audit());
-    return new TableSettings(companion.table(), Shape.SAME, Condition.ALL, own, Deletes.OFF, false, maxDifferences, List.of());
+    Poll own =
+        poll == null || column == null ? null : new Poll(column, poll.overlap(), poll.audit());
+    return new TableSettings(
+        companion.table(),
+        Shape.SAME,
+        Condition.ALL,
+        own,
+        Deletes.OFF,
+        false,
+        maxDifferences,
+        List.of());
   }
 
   /** The table's name in messages and in the target. */

@@ -1,13 +1,12 @@
 package dev.converge.share;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
-import java.util.function.Supplier;
 import dev.converge.status.Threads;
-
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Supplier;
 
 /**
  * Makes queue order the same as read order. In its turn a reader reads, publishes, and waits for

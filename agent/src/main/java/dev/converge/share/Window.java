@@ -1,12 +1,12 @@
 package dev.converge.share;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
-import java.time.Duration;
-import java.time.Instant;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The stretch of a polled column in which a commit can still turn up. Everything past its floor is
@@ -35,7 +35,9 @@ final class Window {
     String value = Overlap.notInFuture(highest);
     Mark last = marks.peekLast();
     // A few marks to an overlap are enough, and behind a stuck transaction they pile up slowly.
-    if (last == null || (!last.value().equals(value) && last.seenAt().plus(overlap.dividedBy(8)).isBefore(now))) {
+    if (last == null
+        || (!last.value().equals(value)
+            && last.seenAt().plus(overlap.dividedBy(8)).isBefore(now))) {
       marks.add(new Mark(value, now, open));
     }
   }

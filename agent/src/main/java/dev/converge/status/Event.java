@@ -1,9 +1,8 @@
 package dev.converge.status;
 
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import java.util.StringJoiner;
-
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 import org.slf4j.spi.LoggingEventBuilder;

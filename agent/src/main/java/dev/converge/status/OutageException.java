@@ -1,7 +1,8 @@
 package dev.converge.status;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
 
 /** A fault that is no record's, such as a lost connection or a missing grant. It is waited out. */
 public final class OutageException extends RuntimeException {

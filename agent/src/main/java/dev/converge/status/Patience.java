@@ -1,11 +1,10 @@
 package dev.converge.status;
 
-import java.time.Duration;
-import java.util.function.Supplier;
-
 import io.github.resilience4j.core.IntervalFunction;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
+import java.time.Duration;
+import java.util.function.Supplier;
 
 /** Waits out outages, backing off and saying why. Interrupting a thread ends its wait. */
 public final class Patience {

@@ -1,11 +1,11 @@
 package dev.converge.status;
 
-import java.util.concurrent.ConcurrentHashMap;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 
 /** What one task has done, and why it waits. Any thread may use it. */
 public final class TaskStatus {

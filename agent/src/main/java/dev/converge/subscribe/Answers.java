@@ -1,18 +1,18 @@
 package dev.converge.subscribe;
 
-import dev.converge.message.Ack;
 import dev.converge.broker.Background;
 import dev.converge.broker.Broker;
+import dev.converge.broker.Publisher;
+import dev.converge.message.Ack;
 import dev.converge.message.Compare;
 import dev.converge.message.Envelope;
-import dev.converge.record.InvalidRecordException;
-import java.util.Map;
-import dev.converge.status.Patience;
 import dev.converge.message.Probe;
-import dev.converge.broker.Publisher;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.status.Patience;
 import dev.converge.table.RefusedException;
-import java.util.function.Supplier;
 import dev.converge.table.Target;
+import java.util.Map;
+import java.util.function.Supplier;
 
 /** Answers each compare with one ack. The consumer's thread owns it. */
 final class Answers {

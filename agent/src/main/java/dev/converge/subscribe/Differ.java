@@ -1,17 +1,16 @@
 package dev.converge.subscribe;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import dev.converge.message.Findings.Difference;
 import dev.converge.record.Column;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
-import dev.converge.table.Target;
 import dev.converge.record.Type;
-
-import dev.converge.message.Findings.Difference;
+import dev.converge.table.Target;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Names the columns in which a stored row is unlike the source's record of it. */
 final class Differ {

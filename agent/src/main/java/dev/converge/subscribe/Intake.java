@@ -1,19 +1,19 @@
 package dev.converge.subscribe;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
-import dev.converge.table.Change;
 import dev.converge.broker.Delivery;
-import java.util.Deque;
 import dev.converge.broker.Inbox;
-import java.util.List;
 import dev.converge.broker.Parked;
 import dev.converge.status.Threads;
+import dev.converge.table.Change;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.BooleanSupplier;
 
 /**
- * Decodes deliveries on a thread of its own while the last batch is written. A batch is whatever has
- * been decoded when the writer is free: one record in a trickle, thousands in a flood.
+ * Decodes deliveries on a thread of its own while the last batch is written. A batch is whatever
+ * has been decoded when the writer is free: one record in a trickle, thousands in a flood.
  */
 final class Intake implements AutoCloseable {
   private static final int DELIVERIES_PER_TAKE = 32;

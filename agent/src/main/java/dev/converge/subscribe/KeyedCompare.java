@@ -1,36 +1,36 @@
 package dev.converge.subscribe;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.converge.digest.Canonical;
-import dev.converge.table.Change;
 import dev.converge.message.Compare;
-import dev.converge.record.Condition;
 import dev.converge.message.Depth;
 import dev.converge.message.Entry;
 import dev.converge.message.Envelope;
 import dev.converge.message.Findings;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.time.Instant;
-import dev.converge.record.Key;
-import java.util.List;
-import dev.converge.table.ListedKeys;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import dev.converge.record.Row;
-import dev.converge.message.Scope;
-import dev.converge.table.Selection;
-import java.util.Set;
-import java.util.stream.Stream;
-import dev.converge.record.TableSchema;
-import dev.converge.table.Target;
-import dev.converge.record.Type;
-import static java.util.Objects.requireNonNull;
-
 import dev.converge.message.Findings.Detail;
 import dev.converge.message.Findings.Difference;
+import dev.converge.message.Scope;
+import dev.converge.record.Condition;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.record.Type;
+import dev.converge.table.Change;
+import dev.converge.table.ListedKeys;
+import dev.converge.table.Selection;
+import dev.converge.table.Target;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Answers one compare's lists, with one look-up for all its keys. */
 final class KeyedCompare {
@@ -62,7 +62,13 @@ final class KeyedCompare {
     Optional<TableSchema> stored = target.schema(table);
     if (stored.isEmpty()) {
       return new Findings(
-          checked, Entry.keys(lists.present()), List.of(), List.of(), lists.gone(), List.of(), reasons());
+          checked,
+          Entry.keys(lists.present()),
+          List.of(),
+          List.of(),
+          lists.gone(),
+          List.of(),
+          reasons());
     }
     return new Pass(stored.get()).findings(checked, redelivered);
   }
@@ -109,7 +115,11 @@ final class KeyedCompare {
       keys =
           ListedKeys.of(
               identity,
-              Stream.of(Entry.keys(lists.present()), lists.absent(), lists.gone(), Entry.keys(lists.left()))
+              Stream.of(
+                      Entry.keys(lists.present()),
+                      lists.absent(),
+                      lists.gone(),
+                      Entry.keys(lists.left()))
                   .flatMap(List::stream)
                   .toList());
       lists.records().forEach(row -> records.put(keys.canonical(source.keyOf(row)), row));
@@ -202,7 +212,8 @@ final class KeyedCompare {
         target.copies(
             table,
             execution,
-            copy -> Optional.of(identity.keyOf(copy)).filter(absent::contains).ifPresent(deleted::add));
+            copy ->
+                Optional.of(identity.keyOf(copy)).filter(absent::contains).ifPresent(deleted::add));
       }
       return lists.absent().stream().filter(key -> deleted.contains(keys.canonical(key))).toList();
     }
@@ -226,10 +237,13 @@ final class KeyedCompare {
       changed.add(new Entry(entry.key(), row.version()));
       String version = versionType.canonicalIfValid(entry.version());
       boolean behind =
-          version != null && row.version() != null && versionType.compare(row.version(), version) < 0;
+          version != null
+              && row.version() != null
+              && versionType.compare(row.version(), version) < 0;
       List<Difference> columns = row.columns();
       if (columns.isEmpty() && scope != null && differsInVersion(entry, row)) {
-        columns = List.of(new Difference(requireNonNull(identity.version()), version, row.version()));
+        columns =
+            List.of(new Difference(requireNonNull(identity.version()), version, row.version()));
       }
       describe(entry.key(), columns, behind, Change.Action.UPSERT);
     }

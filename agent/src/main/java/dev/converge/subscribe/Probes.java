@@ -1,32 +1,32 @@
 package dev.converge.subscribe;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
 import dev.converge.digest.Canonical;
-import dev.converge.table.Change;
+import dev.converge.digest.Scan;
+import dev.converge.digest.Scans;
+import dev.converge.digest.Summary;
 import dev.converge.message.Compare;
 import dev.converge.message.Definition;
 import dev.converge.message.Depth;
-import java.util.HashSet;
-import dev.converge.record.Key;
-import java.util.LinkedHashSet;
-import java.util.List;
-import dev.converge.table.ListedKeys;
-import java.util.Optional;
-import java.nio.file.Path;
 import dev.converge.message.Probe;
 import dev.converge.message.Probed;
+import dev.converge.message.Scope;
+import dev.converge.record.Key;
+import dev.converge.record.TableSchema;
+import dev.converge.table.Change;
+import dev.converge.table.ListedKeys;
 import dev.converge.table.Range;
 import dev.converge.table.RefusedException;
 import dev.converge.table.Rejection;
-import dev.converge.digest.Scan;
-import dev.converge.digest.Scans;
-import dev.converge.message.Scope;
 import dev.converge.table.Selection;
-import java.util.Set;
-import dev.converge.digest.Summary;
-import dev.converge.record.TableSchema;
 import dev.converge.table.Target;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Answers the questions of our own Share that are not lists of keys. */
 final class Probes {
@@ -162,6 +162,10 @@ final class Probes {
     }
     return new Probed.Undeleted(
         rows.get(),
-        rejections.stream().map(r -> "rows were parked: " + r.reason()).distinct().limit(5).toList());
+        rejections.stream()
+            .map(r -> "rows were parked: " + r.reason())
+            .distinct()
+            .limit(5)
+            .toList());
   }
 }

@@ -1,7 +1,7 @@
 package dev.converge.subscribe;
 
-import java.time.Duration;
 import dev.converge.broker.MessageConnection;
+import java.time.Duration;
 import java.util.Set;
 
 /**

@@ -1,29 +1,28 @@
 package dev.converge.subscribe;
 
-import dev.converge.digest.Scans;
-
 import dev.converge.broker.Background;
 import dev.converge.broker.Broker;
-import dev.converge.message.Definition;
 import dev.converge.broker.Delivery;
-import java.time.Duration;
-import dev.converge.message.Envelope;
-import dev.converge.table.FencedException;
 import dev.converge.broker.Inbox;
-import java.time.Instant;
-import dev.converge.status.Interval;
-import dev.converge.record.InvalidRecordException;
-import java.util.List;
-import dev.converge.status.OutageException;
 import dev.converge.broker.Parked;
 import dev.converge.broker.Parking;
-import java.nio.file.Path;
-import dev.converge.status.Patience;
 import dev.converge.broker.Publisher;
-import dev.converge.table.RefusedException;
 import dev.converge.broker.Seat;
-import dev.converge.table.Target;
+import dev.converge.digest.Scans;
+import dev.converge.message.Definition;
+import dev.converge.message.Envelope;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.status.Interval;
+import dev.converge.status.OutageException;
+import dev.converge.status.Patience;
 import dev.converge.status.TaskStatus;
+import dev.converge.table.FencedException;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Target;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 
 /** The consumer of one queue, which it applies to a target in order. */
 public final class Subscriber implements Seat.Work {

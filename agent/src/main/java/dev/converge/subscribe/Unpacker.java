@@ -1,22 +1,22 @@
 package dev.converge.subscribe;
 
-import java.util.ArrayList;
-import dev.converge.table.Change;
+import dev.converge.broker.Delivery;
+import dev.converge.broker.Parked;
 import dev.converge.message.Compare;
 import dev.converge.message.Decoder;
 import dev.converge.message.Definition;
-import dev.converge.broker.Delivery;
 import dev.converge.message.Encoder;
 import dev.converge.message.Entry;
 import dev.converge.message.Envelope;
-import java.util.HashMap;
+import dev.converge.message.Records;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.table.Change;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.converge.broker.Parked;
-import dev.converge.message.Records;
-import dev.converge.record.Row;
 
 /** Turns one delivery into changes, and whatever it cannot read into parked messages. */
 final class Unpacker {
@@ -63,7 +63,10 @@ final class Unpacker {
     List<Parked> unreadable = new ArrayList<>();
     Envelope empty =
         new Envelope(
-            envelope.table(), envelope.type(), envelope.stamp(), Records.of(records.write(), List.of()));
+            envelope.table(),
+            envelope.type(),
+            envelope.stamp(),
+            Records.of(records.write(), List.of()));
     for (Records.Unreadable record : records.unreadable()) {
       byte[] message =
           changes.isEmpty() && records.unreadable().size() == 1

@@ -1,29 +1,29 @@
 package dev.converge.subscribe;
 
-import java.util.ArrayList;
-import dev.converge.table.Change;
-import dev.converge.record.Chunks;
-import java.time.Duration;
+import dev.converge.broker.Parked;
+import dev.converge.broker.Parking;
 import dev.converge.message.Encoder;
 import dev.converge.message.Envelope;
+import dev.converge.message.Records;
+import dev.converge.record.Chunks;
 import dev.converge.record.Fields;
-import java.util.HashMap;
-import java.time.Instant;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
+import dev.converge.record.TableSchema;
+import dev.converge.status.Patience;
+import dev.converge.status.TaskStatus;
+import dev.converge.table.Change;
+import dev.converge.table.RefusedException;
+import dev.converge.table.Rejection;
+import dev.converge.table.Target;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.converge.broker.Parked;
-import dev.converge.broker.Parking;
-import dev.converge.status.Patience;
-import dev.converge.message.Records;
-import dev.converge.table.RefusedException;
-import dev.converge.table.Rejection;
-import dev.converge.record.TableSchema;
-import dev.converge.table.Target;
-import dev.converge.status.TaskStatus;
 
 /** Commits changes, and parks those that the target rejects. One thread owns it. */
 final class Writer {
@@ -42,7 +42,8 @@ final class Writer {
 
   private record Rejected(TableSchema schema, LinkedHashMap<Key, String> reasons) {}
 
-  Writer(Target target, String queue, SubscribeSettings settings, Parking parking, TaskStatus status) {
+  Writer(
+      Target target, String queue, SubscribeSettings settings, Parking parking, TaskStatus status) {
     this.target = target;
     this.queue = queue;
     this.maxBatchSize = settings.maxBatchSize();
@@ -85,7 +86,8 @@ final class Writer {
       if (key != null) {
         remember(schema, key, rejection.reason());
       }
-      Records alone = Records.of(Records.Write.valueOf(change.action().name()), List.of(change.row()));
+      Records alone =
+          Records.of(Records.Write.valueOf(change.action().name()), List.of(change.row()));
       byte[] message = encoder.encode(new Envelope(change.table(), null, change.stamp(), alone));
       parked.add(Parked.of(message, queue, change.table(), key, rejection.reason()));
     }

@@ -1,10 +1,10 @@
 package dev.converge.table;
 
-import java.time.Instant;
 import dev.converge.record.Key;
+import dev.converge.record.Row;
+import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.converge.record.Row;
 
 /**
  * One record to apply to a table.

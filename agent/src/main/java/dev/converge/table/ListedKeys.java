@@ -1,13 +1,13 @@
 package dev.converge.table;
 
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import dev.converge.record.TableSchema;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.converge.record.InvalidRecordException;
-import dev.converge.record.Key;
 import java.util.Map;
 import java.util.Set;
-import dev.converge.record.TableSchema;
 
 /** Keys as a message lists them, and as a table holds them. An answer repeats the listed form. */
 public final class ListedKeys {
@@ -49,6 +49,7 @@ public final class ListedKeys {
   /** The refusal for a key, given in the settings, that two rows turn out to share. */
   public static RefusedException notUnique(TableSchema schema) {
     return new RefusedException(
-        "two rows of %s have the same %s, so that is no key".formatted(schema.table(), schema.key()));
+        "two rows of %s have the same %s, so that is no key"
+            .formatted(schema.table(), schema.key()));
   }
 }

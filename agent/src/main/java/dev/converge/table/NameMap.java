@@ -1,8 +1,8 @@
 package dev.converge.table;
 
+import dev.converge.record.TableSchema;
 import java.util.HashMap;
 import java.util.Map;
-import dev.converge.record.TableSchema;
 
 /** A one-to-one renaming of tables or columns. A name that it does not hold stays as it is. */
 public final class NameMap {

@@ -1,7 +1,7 @@
 package dev.converge.table;
 
-import java.util.ArrayList;
 import dev.converge.record.Key;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

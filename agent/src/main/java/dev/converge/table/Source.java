@@ -1,10 +1,10 @@
 package dev.converge.table;
 
-import java.util.function.Consumer;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.converge.record.Row;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Where records come from. */
 public interface Source extends Tables {

@@ -1,13 +1,13 @@
 package dev.converge.table;
 
-import dev.converge.status.OutageException;
-import java.util.Collection;
-import java.util.function.Consumer;
 import dev.converge.record.Key;
-import java.util.List;
-import java.util.Optional;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
+import dev.converge.status.OutageException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * Tables that can be read: what a source and a target have in common. Any thread may call it, and a
@@ -38,7 +38,9 @@ public interface Tables extends AutoCloseable {
   /** Streams the selected rows of a range in any order, in memory that does not grow with them. */
   Coverage scan(Selection selection, Range range, Consumer<Row> sink);
 
-  /** Streams the selected rows that have exactly these canonical keys, by set and not one by one. */
+  /**
+   * Streams the selected rows that have exactly these canonical keys, by set and not one by one.
+   */
   Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink);
 
   @Override

@@ -1,12 +1,12 @@
 package dev.converge.table;
 
-import dev.converge.status.OutageException;
-import java.util.function.Consumer;
-import java.time.Instant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
+import dev.converge.status.OutageException;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where one queue's records go. One thread calls the methods that write. They throw an {@link

@@ -122,7 +122,8 @@ public final class Broker implements AutoCloseable {
 
   private Optional<Load> create(String queue) {
     Map<String, Object> arguments = new HashMap<>(Map.of("x-queue-type", "quorum"));
-    if (!queue.equals(queues.parked())) {
+    // Only where order is at stake: it stops other programs from reading a queue by basic.get.
+    if (queues.shards().contains(queue)) {
       arguments.put("x-single-active-consumer", true);
     }
     // From 4.0 a message is dropped after 20 redeliveries; before it, -1 means after none.

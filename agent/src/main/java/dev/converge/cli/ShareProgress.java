@@ -21,6 +21,7 @@ final class ShareProgress implements Consumer<Job>, AutoCloseable {
   private @Nullable ProgressBar bar;
 
   @Override
+  @SuppressWarnings("SystemConsoleNull") // On Java 22 to 24 alone, a pipe gets the bar too.
   public void accept(Job job) {
     if (job.sent() == 0) {
       return;

@@ -11,6 +11,7 @@ public final class Acks {
   private final Sql sql;
 
   /** A message and the execution that it names. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
   public record Received(String execution, byte[] message) {}
 
   /** An ack and its place among its queue's. */

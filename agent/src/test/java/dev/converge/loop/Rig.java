@@ -1,0 +1,212 @@
+package dev.converge.loop;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.GetResponse;
+import com.rabbitmq.client.MessageProperties;
+import dev.converge.cli.Ran;
+import dev.converge.config.SettingsFiles;
+import dev.converge.daemon.Agent;
+import dev.converge.testkit.RabbitMq;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/**
+ * A settings directory, a queue of its own on real RabbitMQ, and a producer's view of that queue.
+ */
+public final class Rig implements AutoCloseable {
+  public static final Duration PATIENCE = Duration.ofSeconds(90);
+
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final Path conf;
+  private final String queue = "q" + UUID.randomUUID().toString().substring(0, 8);
+  private final com.rabbitmq.client.Connection connection = Servers.rabbitMq().connect();
+  private final Channel channel;
+  private final Map<String, String> sections = new LinkedHashMap<>();
+  private String attributes = "";
+  private Agent daemon;
+
+  private interface Risky<T> {
+    T get() throws Exception;
+  }
+
+  public Rig(Path directory) {
+    conf = sure(() -> Files.createDirectories(directory.resolve("conf")));
+    channel = sure(connection::createChannel);
+    sure(channel::confirmSelect);
+    section("console", "<console enabled='false'/>");
+  }
+
+  public String queue() {
+    return queue;
+  }
+
+  public Path conf() {
+    return conf;
+  }
+
+  /** Sets more attributes for the message connections of the tasks that follow. */
+  public Rig connecting(String more) {
+    attributes = more;
+    return this;
+  }
+
+  public Rig subscribe(TestDatabase target, String more) {
+    return section("subscribe", task("subscribe", target.settingsXml() + more));
+  }
+
+  /** Sets the share task: a source's settings and tables, or nothing for files. */
+  public Rig share(String body) {
+    return section("share", task("share", body));
+  }
+
+  public Rig monitor(String body) {
+    return section("monitor", "<monitor>" + body + "</monitor>");
+  }
+
+  private String task(String role, String body) {
+    RabbitMq broker = Servers.rabbitMq();
+    return ("<%s><task><task_name>%1$s</task_name><message_connection user='%s' password='%s' queue='%s' %s>%s</message_connection>%s</task></%1$s>")
+        .formatted(role, broker.user(), broker.password(), queue, attributes, broker.uri(), body);
+  }
+
+  private Rig section(String name, String xml) {
+    sections.put(name, xml);
+    String all = "<config><agent>" + String.join("\n", sections.values()) + "</agent></config>";
+    sure(() -> Files.writeString(conf.resolve("agent.xml"), all));
+    return this;
+  }
+
+  /** Starts, or starts again, the daemon's roles in this JVM. */
+  public Rig start() {
+    stop();
+    daemon = new Agent(SettingsFiles.read(conf));
+    daemon.startAll();
+    daemon.awaitReady();
+    return this;
+  }
+
+  public void stop() {
+    if (daemon != null) {
+      daemon.close();
+      daemon = null;
+    }
+  }
+
+  public Agent daemon() {
+    return daemon;
+  }
+
+  /** Runs a command with these settings and {@code --json}. */
+  public Ran run(String... arguments) {
+    return Ran.command(
+        Stream.concat(Stream.of(arguments), Stream.of("--json", "--conf", conf.toString()))
+            .toArray(String[]::new));
+  }
+
+  /** Publishes a message of that name on the task's queue. Single quotes stand for double ones. */
+  public void send(String name, String value) {
+    publish("", "{'name': '" + name + "', 'value': " + value + "}");
+  }
+
+  /** Publishes on the queue with that suffix. Single quotes stand for double ones. */
+  public void publish(String suffix, String message) {
+    publish(suffix, List.of(message.replace('\'', '"').getBytes(UTF_8)));
+  }
+
+  public void publish(String suffix, List<byte[]> messages) {
+    sure(
+        () -> {
+          for (byte[] message : messages) {
+            channel.basicPublish("", queue + suffix, MessageProperties.PERSISTENT_BASIC, message);
+          }
+          return channel.waitForConfirms();
+        });
+  }
+
+  /** Takes the next message from the queue with that suffix, waiting for one. */
+  public GetResponse take(String suffix) {
+    return await()
+        .atMost(PATIENCE)
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(10))
+        .until(() -> channel.basicGet(queue + suffix, true), Objects::nonNull);
+  }
+
+  /** The value of the next message there. */
+  public JsonNode value(String suffix) {
+    return parse(new String(take(suffix).getBody(), UTF_8)).get("value");
+  }
+
+  /** Returns once the subscriber has dealt with all that was sent. No monitor may be running. */
+  public void drain() {
+    send("drain.compare", "{'execution': 'drain', 'part': 1, 'last': true}");
+    assertThat(value(".acks").get("execution").asText()).isEqualTo("drain");
+  }
+
+  /** The messages that wait in the queue with that suffix. */
+  public long waiting(String suffix) {
+    return sure(() -> channel.messageCount(queue + suffix));
+  }
+
+  public static void eventually(Runnable assertion) {
+    await()
+        .atMost(PATIENCE)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(50))
+        .ignoreExceptions()
+        .untilAsserted(assertion::run);
+  }
+
+  public static JsonNode parse(String json) {
+    return sure(() -> JSON.readTree(json));
+  }
+
+  /** JSON in which single quotes stand for double ones. */
+  public static JsonNode json(String text) {
+    return parse(text.replace('\'', '"'));
+  }
+
+  /** An execution's state, and those of its counts that are not zero. */
+  public static String summary(JsonNode execution) {
+    StringJoiner text = new StringJoiner(" ").add(execution.get("state").asText());
+    for (String count :
+        List.of("compared", "missing", "changed", "extra", "reshared", "deleted", "unresolved")) {
+      if (execution.get(count).asLong() != 0) {
+        text.add(count + "=" + execution.get(count));
+      }
+    }
+    return text.toString();
+  }
+
+  private static <T> T sure(Risky<T> step) {
+    try {
+      return step.get();
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    stop();
+    connection.abort();
+  }
+}

@@ -7,6 +7,7 @@ import dev.converge.record.Column;
 import dev.converge.record.Fields;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
+import dev.converge.record.Limits;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
 import dev.converge.table.Change;
@@ -38,7 +39,7 @@ final class Admission {
   Admission(Database database, Evolution evolution, String name) {
     this.database = database;
     this.evolution = evolution;
-    this.name = name;
+    this.name = OwnTable.requireUsers(Limits.name(name));
     table = evolution.recall(name);
   }
 

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.converge.database.dialect.Session;
 import dev.converge.database.dialect.StoredTable;
 import dev.converge.record.Column;
-import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
 import dev.converge.record.Type;
@@ -74,11 +73,6 @@ record Catalog(String scope, Map<String, String> claims, @Nullable TableSchema d
           "upgrade this agent",
           null);
     }
-  }
-
-  /** Makes every other schema change wait until this transaction ends. */
-  static void lock(Session session, StoredTable catalog) throws SQLException {
-    OwnTable.lock(session, catalog, Filters.key(catalog.key(), Key.of(FORMAT_ID)));
   }
 
   List<Row> entries(Map<String, String> newClaims) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.converge.database.dialect.Dialect;
 import dev.converge.database.dialect.Sql;
+import dev.converge.database.dialect.Storage;
 import dev.converge.database.dialect.StoredColumn;
 import dev.converge.database.dialect.StoredTable;
 import dev.converge.database.dialect.Syntax;
@@ -71,7 +72,7 @@ record Conditions(Dialect dialect, StoredTable table) {
 
   private Sql empty(StoredColumn column) {
     String blank =
-        column.type() == Type.TEXT ? " OR " + dialect.syntax().isEmpty(column.tested()) : "";
+        column.type() == Type.TEXT ? " OR " + dialect.syntax().isEmpty(column.searched()) : "";
     return new Sql("(" + column.sql() + " IS NULL" + blank + ")");
   }
 
@@ -109,8 +110,8 @@ record Conditions(Dialect dialect, StoredTable table) {
           .append(next == '!' || syntax.wildcards().indexOf(next) >= 0 ? "!" : "")
           .appendCodePoint(next);
     }
-    return new Sql(syntax.lowerCase(column.tested()) + " LIKE ")
-        .value(column.storage().boundAs("%s"), pattern + after)
+    return new Sql(syntax.lowerCase(column.searched()) + " LIKE ")
+        .value(Storage.of(Type.TEXT), pattern + after)
         .add(" ESCAPE '!'");
   }
 

@@ -70,9 +70,7 @@ final class Connector implements DataSource {
 
   @Override
   public Connection getConnection() throws SQLException {
-    if (purpose != Purpose.GENERAL && connecting.isAbsent(url())) {
-      throw new SQLException("the database does not exist", Failure.ABSENT);
-    }
+
     Connection connection = open(url());
     try {
       if (purpose != Purpose.GENERAL) {

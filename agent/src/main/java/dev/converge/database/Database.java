@@ -36,6 +36,7 @@ final class Database implements AutoCloseable {
   private final Dialect dialect;
   private final String mark = UUID.randomUUID().toString().replace("-", "");
   private final Connector writing;
+  private final String url;
   private final HikariDataSource readers;
   private final HikariDataSource writers;
   private volatile @Nullable String schema;
@@ -44,6 +45,7 @@ final class Database implements AutoCloseable {
     this.settings = settings;
     this.dialect = dialect;
     writing = new Connector(settings, dialect, Purpose.WRITE, mark);
+    url = writing.url();
     readers = new Connector(settings, dialect, Purpose.READ, mark).pool(READERS);
     // A schema change takes two: one holds the lock while the other's DDL commits.
     writers = writing.pool(Math.max(2, lanes()));
@@ -81,7 +83,7 @@ final class Database implements AutoCloseable {
 
   void create() {
     try {
-      dialect.connecting().createDatabase(writing.url(), writing::open);
+      dialect.connecting().createDatabase(url, writing::open);
     } catch (SQLException e) {
       Failure failure = Failure.of(dialect, e);
       if (failure.fault() != Fault.DUPLICATE && failure.fault() != Fault.SCHEMA) {
@@ -140,6 +142,9 @@ final class Database implements AutoCloseable {
   }
 
   private Connection borrow(HikariDataSource pool) {
+    if (dialect.connecting().isAbsent(url)) {
+      throw new Failure(Fault.NO_DATABASE, "the database does not exist");
+    }
     try {
       return pool.getConnection();
     } catch (SQLException e) {
@@ -161,6 +166,10 @@ final class Database implements AutoCloseable {
       // The work's own outcome stands, and the connection is not used again.
     }
     pool.evictConnection(connection);
+    // Whatever ended one connection has probably ended the others.
+    if (!sound && pool.isRunning()) {
+      pool.getHikariPoolMXBean().softEvictConnections();
+    }
   }
 
   private String schema(Connection connection) throws SQLException {

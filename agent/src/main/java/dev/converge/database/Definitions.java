@@ -3,18 +3,24 @@ package dev.converge.database;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
 import dev.converge.database.dialect.Syntax;
 import dev.converge.record.Column;
 import dev.converge.record.TableSchema;
 import dev.converge.record.Type;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Writes the DDL for tables and columns, with the user's own types where there are any. */
 record Definitions(DatabaseSettings settings, Session session) {
   private static final int VERSION_LENGTH = 255;
+  private static final Pattern LENGTH = Pattern.compile("\\((\\d+)");
 
   String createTable(String stored, TableSchema schema, UnaryOperator<String> storedNames)
       throws SQLException {
@@ -44,8 +50,19 @@ record Definitions(DatabaseSettings settings, Session session) {
     return session.syntax().quote(stored) + " " + (overridden ? chosen : type(schema, column));
   }
 
+  /** None if an index allows a key no more than it has. */
+  List<String> widen(StoredTable table, StoredColumn column, Column wider) throws SQLException {
+    String type = type(table.schema(), wider);
+    Matcher length = LENGTH.matcher(type);
+    boolean gains =
+        wider.length() == null
+            || !length.find()
+            || Integer.parseInt(length.group(1)) > column.field().size();
+    return gains ? session.syntax().widen(session, table, column, type) : List.of();
+  }
+
   /** The built-in type for a column. */
-  String type(TableSchema schema, Column column) {
+  private String type(TableSchema schema, Column column) {
     boolean isKey = schema.key().contains(column.name());
     Integer length = column.length();
     Integer most = settings.layout().columnMaxSize();

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.converge.database.dialect.Fault;
 import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.Sql;
 import dev.converge.database.dialect.StoredColumn;
 import dev.converge.database.dialect.StoredTable;
 import dev.converge.record.Column;
+import dev.converge.record.Key;
 import dev.converge.record.TableSchema;
 import dev.converge.status.OutageException;
 import dev.converge.table.RefusedException;
@@ -27,6 +29,7 @@ import java.util.function.Supplier;
  */
 final class Evolution {
   private static final int ATTEMPTS = 4;
+  private static final String TURN = "schema changes";
 
   private final Database database;
   private final DatabaseSettings settings;
@@ -188,8 +191,8 @@ final class Evolution {
             Optional<Column> wider =
                 Widths.wider(column, wanted, session.syntax().bounds().digits());
             if (wider.isPresent()) {
-              String type = new Definitions(settings, session).type(table.schema(), wider.get());
-              statements.addAll(session.syntax().widen(session, table, column, type));
+              statements.addAll(
+                  new Definitions(settings, session).widen(table, column, wider.get()));
             }
             if (!statements.isEmpty()) {
               requireDdl();
@@ -219,9 +222,17 @@ final class Evolution {
     }
     database.alter(
         session -> {
-          Catalog.lock(session, catalog());
+          takeTurn(session, requireNonNull(own.get(OwnTable.EPOCHS)));
           return database.alter(work);
         });
+  }
+
+  /** The row is not in the catalogue, where the change's own writes could come to wait for it. */
+  private static void takeTurn(Session session, StoredTable epochs) throws SQLException {
+    Sql turn = Filters.key(epochs.key(), Key.of(TURN));
+    if (OwnTable.lock(session, epochs, turn).isEmpty()) {
+      OwnTable.insert(session, epochs, List.of(OwnTable.EPOCHS.row(TURN, null, null, null)));
+    }
   }
 
   private static boolean run(Session session, List<String> statements) throws SQLException {

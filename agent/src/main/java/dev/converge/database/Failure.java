@@ -8,6 +8,7 @@ import dev.converge.database.dialect.Fault;
 import dev.converge.database.dialect.StoredColumn;
 import dev.converge.database.dialect.StoredTable;
 import dev.converge.status.OutageException;
+import java.net.SocketTimeoutException;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
@@ -20,8 +21,6 @@ import java.util.regex.Pattern;
 
 /** A classified error from a database. It never leaves this package, as it may quote values. */
 final class Failure extends RuntimeException {
-  /** The standard SQLSTATE for a database that does not exist. */
-  static final String ABSENT = "3D000";
 
   private static final long serialVersionUID = 1;
   private static final Pattern CONSTRAINT =
@@ -30,15 +29,17 @@ final class Failure extends RuntimeException {
 
   private final Fault fault;
   private final SQLException error;
+  private final boolean connected;
 
   Failure(Fault fault, String cause) {
-    this(fault, new SQLException(cause));
+    this(fault, new SQLException(cause), true);
   }
 
-  private Failure(Fault fault, SQLException error) {
+  private Failure(Fault fault, SQLException error, boolean connected) {
     super(fault.name(), null, false, false);
     this.fault = fault;
     this.error = error;
+    this.connected = connected;
   }
 
   static Failure of(Dialect dialect, SQLException thrown) {
@@ -50,13 +51,22 @@ final class Failure extends RuntimeException {
     } else if (wraps && thrown.getNextException() != null) {
       error = thrown.getNextException();
     }
-    return new Failure(
-        ABSENT.equals(error.getSQLState()) ? Fault.NO_DATABASE : dialect.classify(error), error);
+    return new Failure(dialect.classify(error), error, true);
   }
 
   /** This failure, met while connecting, when no record or table can be the cause. */
   Failure connecting() {
-    return fault == Fault.NO_DATABASE ? this : new Failure(Fault.OUTAGE, error);
+    return fault == Fault.NO_DATABASE ? this : new Failure(Fault.OUTAGE, error, false);
+  }
+
+  /** Whether a connection turned out to have been closed, so that a new one may well work. */
+  boolean isDisconnect() {
+    for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+      if (cause instanceof SocketTimeoutException) {
+        return false;
+      }
+    }
+    return connected && requireNonNullElse(error.getSQLState(), "").matches("08.*|57P01");
   }
 
   Fault fault() {
@@ -115,7 +125,7 @@ final class Failure extends RuntimeException {
     Matcher constraint = CONSTRAINT.matcher(message());
     // The other errors are those whose words may hold a value, or a trigger's own text.
     if (fault == Fault.RECORD
-        && message().matches("(?is).*(check|foreign key) constraint.*")
+        && message().matches("(?is)(constraint `|.*(check|foreign key|integrity) constraint).*")
         && constraint.find()) {
       names.add(constraint.group(1));
     }

@@ -33,9 +33,17 @@ final class Names {
   Names(Naming naming, Map<String, String> claims, Collection<String> existing) {
     this.naming = naming;
     this.claims = new HashMap<>(claims);
-    this.claimedStored = new HashSet<>(claims.values());
     this.existing = new LinkedHashSet<>(existing);
-    existing.forEach(stored -> taken.add(naming.folded(stored)));
+    Map<String, String> spellings = new HashMap<>();
+    existing.forEach(stored -> spellings.put(naming.folded(stored), stored));
+    // A database that ignores case may not keep it either.
+    this.claims.replaceAll(
+        (name, stored) ->
+            this.existing.contains(stored)
+                ? stored
+                : spellings.getOrDefault(naming.folded(stored), stored));
+    this.claimedStored = new HashSet<>(this.claims.values());
+    taken.addAll(spellings.keySet());
     claims.values().forEach(stored -> taken.add(naming.folded(stored)));
   }
 

@@ -14,6 +14,7 @@ import dev.converge.record.Row;
 import dev.converge.record.RowBuilder;
 import dev.converge.record.TableSchema;
 import dev.converge.record.Type;
+import dev.converge.table.RefusedException;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.sql.SQLException;
@@ -56,6 +57,15 @@ enum OwnTable {
 
   static boolean isOwn(String table) {
     return table.regionMatches(true, 0, PREFIX, 0, PREFIX.length());
+  }
+
+  /** Returns the name if a user's table can have it. */
+  static String requireUsers(String table) {
+    if (isOwn(table)) {
+      throw new RefusedException(
+          "table " + table + ": names that start with " + PREFIX + " are Converge's own");
+    }
+    return table;
   }
 
   /** Half an id. */

@@ -13,7 +13,6 @@ import dev.converge.database.dialect.StoredTable;
 import dev.converge.record.TableSchema;
 import dev.converge.record.Type;
 import dev.converge.table.NameMap;
-import dev.converge.table.RefusedException;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -105,11 +104,7 @@ final class Survey {
   }
 
   Optional<StoredTable> table(String name) throws SQLException {
-    if (OwnTable.isOwn(name)) {
-      throw new RefusedException(
-          "table " + name + ": names that start with converge_ are Converge's own");
-    }
-    Optional<String> found = tableNames.find(name);
+    Optional<String> found = tableNames.find(OwnTable.requireUsers(name));
     if (found.isEmpty()) {
       return Optional.empty();
     }

@@ -6,7 +6,6 @@ import dev.converge.database.dialect.Fault;
 import dev.converge.database.dialect.StoredTable;
 import dev.converge.record.Column;
 import dev.converge.record.InvalidRecordException;
-import dev.converge.record.Limits;
 import dev.converge.record.TableSchema;
 import dev.converge.status.Threads;
 import dev.converge.table.Change;
@@ -103,7 +102,7 @@ final class Writer implements AutoCloseable {
       try {
         Admission admission =
             admissions.computeIfAbsent(
-                change.table(), name -> new Admission(database, evolution, Limits.name(name)));
+                change.table(), name -> new Admission(database, evolution, name));
         admitted.add(admission.admit(change));
       } catch (InvalidRecordException | RefusedException e) {
         rejections.add(new Rejection(change, requireNonNull(e.getMessage())));
@@ -197,7 +196,9 @@ final class Writer implements AutoCloseable {
         }
         boolean stale =
             Set.of(Fault.SCHEMA, Fault.DEADLOCK, Fault.DUPLICATE).contains(failure.fault());
-        if (!stale || attempt == ATTEMPTS) {
+        // A successor ends this writer's sessions, and only a new one can tell that it has.
+        boolean ended = attempt == 1 && failure.isDisconnect();
+        if (!(stale || ended) || attempt == ATTEMPTS) {
           throw failure.outage(database.settings());
         }
       }

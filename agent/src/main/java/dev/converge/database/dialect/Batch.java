@@ -37,6 +37,10 @@ public record Batch(
     return table.schema().key().contains(column.name());
   }
 
+  public boolean hasLobs() {
+    return columns.stream().anyMatch(column -> column.field().type().endsWith("lob"));
+  }
+
   public boolean setsIdentity() {
     return columns.stream().anyMatch(each -> each.field().origin() == Description.Origin.IDENTITY);
   }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.converge.record.Type;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.charset.Charset;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,14 @@ public record Capacity(String limit, int safeBytes, Predicate<String> test) {
       new Capacity("no trailing space", 0, value -> !value.endsWith(" "));
   public static final Capacity SINGLE =
       new Capacity("single precision", 0, value -> value.equals(single(Float.parseFloat(value))));
+  public static final Capacity CALENDAR = days("0001-01-01", "9999-12-31");
+
+  /** The dates of a calendar that is Julian until October 1582. */
+  public static final Capacity REFORMED_CALENDAR =
+      CALENDAR.and(
+          new Capacity(
+              "none of 5 to 14 October 1582", 0, days("1582-10-05", "1582-10-14").test.negate()));
+
   public static final Capacity WITHIN_DAY =
       new Capacity("times before 24:00", 0, value -> !value.startsWith("24"));
 
@@ -49,8 +58,15 @@ public record Capacity(String limit, int safeBytes, Predicate<String> test) {
     return new Capacity(most + " UTF-16 units", most, value -> value.length() <= most);
   }
 
-  public static Capacity utf8(int most) {
-    return new Capacity(most + " bytes", most, value -> value.getBytes(UTF_8).length <= most);
+  /** Texts that an encoding has the characters for, within so many of its bytes. */
+  public static Capacity encoded(Charset charset, int most) {
+    return new Capacity(
+        most + " bytes of " + charset.name(),
+        charset.equals(UTF_8) ? most : 0,
+        value -> {
+          byte[] bytes = value.getBytes(charset);
+          return bytes.length <= most && new String(bytes, charset).equals(value);
+        });
   }
 
   public static Capacity bytes(int most) {

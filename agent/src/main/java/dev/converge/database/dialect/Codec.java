@@ -74,7 +74,7 @@ public record Codec(Reader reader, Binder binder) {
     };
   }
 
-  /** Values of any type kept as text. */
+  /** Values of any type that cross as text. */
   public static Codec textual(Type type) {
     return of(type, ResultSet::getString, Types.VARCHAR, value -> value);
   }

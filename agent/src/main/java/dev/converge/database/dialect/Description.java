@@ -1,5 +1,6 @@
 package dev.converge.database.dialect;
 
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,7 @@ public record Description(
    *
    * @param type the name of its SQL type, in lower case and without a size
    * @param size its length or precision; 0 if it has none
+   * @param charset its encoding, where its size counts bytes of that
    */
   public record Field(
       String name,
@@ -40,7 +42,30 @@ public record Description(
       int size,
       @Nullable Integer scale,
       boolean nullable,
-      Origin origin) {}
+      Origin origin,
+      @Nullable Charset charset) {
+    public Field(
+        String name,
+        String type,
+        int size,
+        @Nullable Integer scale,
+        boolean nullable,
+        Origin origin) {
+      this(name, type, size, scale, nullable, origin, null);
+    }
+
+    public Field as(String otherType) {
+      return new Field(name, otherType, size, scale, nullable, origin, charset);
+    }
+
+    public Field from(Origin other) {
+      return new Field(name, type, size, scale, nullable, other, charset);
+    }
+
+    public Field in(Charset encoding) {
+      return new Field(name, type, size, scale, nullable, origin, encoding);
+    }
+  }
 
   /**
    * One unique index.

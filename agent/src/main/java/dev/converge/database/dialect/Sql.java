@@ -33,7 +33,7 @@ public final class Sql {
 
   /** Adds a parameter for a canonical value. */
   public Sql value(Storage storage, @Nullable String value) {
-    String template = storage.expressions().bound();
+    String template = storage.sql().bound();
     int at = template.indexOf("%s");
     text.append(template, 0, at);
     values.add(new Value(text.length(), storage, value));

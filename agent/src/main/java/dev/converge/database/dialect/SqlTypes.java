@@ -44,6 +44,11 @@ public interface SqlTypes {
     };
   }
 
+  /** A boolean, for a database that writes them as numbers. */
+  static String bit(String value) {
+    return value.equals("true") ? "1" : "0";
+  }
+
   static String quoted(String text) {
     return "'" + text.replace("'", "''") + "'";
   }

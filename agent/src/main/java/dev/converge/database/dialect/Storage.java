@@ -9,19 +9,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param limits its type and size, under no name that matters
  * @param widens whether a wider type would keep every stored value as it reads now
- * @param expressions how SQL speaks of it
+ * @param sql how SQL speaks of it
  */
 public record Storage(
-    Column limits, Capacity capacity, Codec codec, boolean widens, Expressions expressions) {
+    Column limits, Capacity capacity, Codec codec, boolean widens, Expressions sql) {
 
   /**
    * Templates in which {@code %s} is the column, or for {@code bound} the parameter.
    *
    * @param ordered for sorting and for the bounds of ranges
-   * @param tested for conditions
+   * @param tested for comparisons in conditions
+   * @param searched for LIKE, and for telling whether a text is empty
    */
-  public record Expressions(String selected, String ordered, String tested, String bound) {
-    static final Expressions PLAIN = new Expressions("%s", "%s", "%s", "%s");
+  public record Expressions(
+      String selected, String ordered, String tested, String searched, String bound) {
+    static final Expressions PLAIN = new Expressions("%s", "%s", "%s", "%s", "%s");
   }
 
   /** A type with no limit, and the standard codec. */
@@ -74,44 +76,48 @@ public record Storage(
   public Storage sized(
       @Nullable Integer length, @Nullable Integer precision, @Nullable Integer scale) {
     Column sized = new Column(limits.name(), type(), length, precision, scale);
-    return new Storage(sized, capacity, codec, widens, expressions);
+    return new Storage(sized, capacity, codec, widens, sql);
   }
 
   /** This storage with a further limit. */
   public Storage holding(Capacity further) {
     Capacity both = capacity.equals(Capacity.ANY) ? further : capacity.and(further);
-    return new Storage(limits, both, codec, widens, expressions);
+    return new Storage(limits, both, codec, widens, sql);
   }
 
   public Storage widening() {
-    return new Storage(limits, capacity, codec, true, expressions);
+    return new Storage(limits, capacity, codec, true, sql);
   }
 
   public Storage coded(Codec other) {
-    return new Storage(limits, capacity, other, widens, expressions);
+    return new Storage(limits, capacity, other, widens, sql);
   }
 
   public Storage readBy(Codec.Reader reader) {
     return coded(codec.readBy(reader));
   }
 
+  /** This storage with its values crossing as text. */
+  public Storage textual() {
+    return coded(Codec.textual(type()));
+  }
+
   public Storage selectedAs(String template) {
-    return with(
-        new Expressions(template, expressions.ordered, expressions.tested, expressions.bound));
+    return with(new Expressions(template, sql.ordered, sql.tested, sql.searched, sql.bound));
   }
 
+  /** For a column that cannot be sorted or compared as it is. */
   public Storage orderedAs(String template) {
-    return with(new Expressions(expressions.selected, template, template, expressions.bound));
+    return with(new Expressions(sql.selected, template, template, sql.searched, sql.bound));
   }
 
+  /** For a column whose own order serves paging, but which conditions treat as text. */
   public Storage testedAs(String template) {
-    return with(
-        new Expressions(expressions.selected, expressions.ordered, template, expressions.bound));
+    return with(new Expressions(sql.selected, sql.ordered, template, template, sql.bound));
   }
 
   public Storage boundAs(String template) {
-    return with(
-        new Expressions(expressions.selected, expressions.ordered, expressions.tested, template));
+    return with(new Expressions(sql.selected, sql.ordered, sql.tested, sql.searched, template));
   }
 
   /** This storage standing in for a type that the database lacks, if it can. */
@@ -126,7 +132,7 @@ public record Storage(
     } else {
       return this;
     }
-    return new Storage(Column.of(limits.name(), meant), capacity, adapted, false, expressions);
+    return new Storage(Column.of(limits.name(), meant), capacity, adapted, false, sql);
   }
 
   private Storage with(Expressions other) {

@@ -22,19 +22,23 @@ public record StoredColumn(String name, String sql, Description.Field field, Sto
   }
 
   public String selected() {
-    return storage.expressions().selected().replace("%s", sql);
+    return storage.sql().selected().replace("%s", sql);
   }
 
   public String ordered() {
-    return storage.expressions().ordered().replace("%s", sql);
+    return storage.sql().ordered().replace("%s", sql);
   }
 
   public String tested() {
-    return storage.expressions().tested().replace("%s", sql);
+    return storage.sql().tested().replace("%s", sql);
+  }
+
+  public String searched() {
+    return storage.sql().searched().replace("%s", sql);
   }
 
   public String parameter() {
-    return storage.expressions().bound().replace("%s", "?");
+    return storage.sql().bound().replace("%s", "?");
   }
 
   public static String list(List<StoredColumn> columns, Function<StoredColumn, String> text) {

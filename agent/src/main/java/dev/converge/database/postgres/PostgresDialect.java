@@ -58,6 +58,7 @@ public final class PostgresDialect implements Dialect, Syntax {
     return switch (state) {
       case "42501" -> Fault.DENIED;
 
+      case "3D000" -> Fault.NO_DATABASE;
       case "3F000" -> Fault.SCHEMA;
       default ->
           switch (state.substring(0, 2)) {

@@ -25,9 +25,12 @@ final class PostgresTypes implements SqlTypes {
   private static final Codec.Binder UNTYPED =
       (statement, index, value) -> statement.setObject(index, value, Types.OTHER);
   private static final Codec RAW = new Codec(Codec.RAW, UNTYPED);
-  private static final Capacity DAYS = Capacity.days("0001-01-01", "9999-12-31");
+
   private static final Capacity DAYS_OR_ENDLESS =
-      new Capacity(DAYS.limit(), 0, value -> DAYS.holds(value) || value.endsWith("infinity"));
+      new Capacity(
+          Capacity.CALENDAR.limit(),
+          0,
+          value -> Capacity.CALENDAR.holds(value) || value.endsWith("infinity"));
 
   @Override
   public String declare(Column column, int keyParts) {
@@ -88,7 +91,7 @@ final class PostgresTypes implements SqlTypes {
     Capacity digits = fixed.capacity();
     Capacity orNan =
         new Capacity(digits.limit(), 0, value -> value.equals("NaN") || digits.holds(value));
-    return new Storage(fixed.limits(), orNan, fixed.codec(), true, fixed.expressions());
+    return new Storage(fixed.limits(), orNan, fixed.codec(), true, fixed.sql());
   }
 
   private static Storage timestamp(int fraction) {
@@ -100,7 +103,7 @@ final class PostgresTypes implements SqlTypes {
   }
 
   private static Storage parsed(Storage storage) {
-    return untyped(storage.coded(Codec.textual(storage.type())));
+    return untyped(storage.textual());
   }
 
   private static Storage untyped(Storage storage) {

@@ -79,7 +79,7 @@ final class SqliteTypes implements SqlTypes {
   }
 
   private static Storage textual(Type type) {
-    return Storage.of(type).coded(Codec.textual(type));
+    return Storage.of(type).textual();
   }
 
   /** SQLite would store the double NaN as NULL, and keeps the text. */

@@ -1,0 +1,133 @@
+package dev.converge.database.mysql;
+
+import com.mysql.cj.conf.PropertyKey;
+import com.mysql.cj.conf.RuntimeProperty;
+import com.mysql.cj.jdbc.JdbcConnection;
+import com.mysql.cj.jdbc.JdbcStatement;
+import dev.converge.database.dialect.Batch;
+import dev.converge.database.dialect.Bulk;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.Staging;
+import dev.converge.database.dialect.Statements;
+import dev.converge.database.dialect.StoredColumn;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Inserts by LOAD DATA, and updates by LOAD DATA into a temporary table and one joined UPDATE. The
+ * driver's batches serve a few rows, and servers that forbid either step.
+ */
+final class LoadData implements Bulk {
+  private static final int LOADED_ROWS = 16;
+  private static final String STAGE = "converge_stage";
+  private static final int UNSAFE_FOR_STATEMENT_LOG = 1592;
+  // No grant; not within a transaction under GTIDs; the engine is missing or switched off.
+  private static final Set<Integer> NO_STAGE = Set.of(1044, 1142, 1785, 1787, 1286, 1290, 3161);
+
+  @Override
+  public long insert(Session session, Batch batch) throws SQLException {
+    if (!loads(session, batch)) {
+      return Statements.insert(session, batch);
+    }
+    List<String> names = batch.columns().stream().map(StoredColumn::sql).toList();
+    return load(session, batch.table().sql(), names, batch);
+  }
+
+  @Override
+  public long update(Session session, Batch batch) throws SQLException {
+    Staging staging = new Staging(batch);
+    if (!loads(session, batch) || !stage(session, staging)) {
+      return Statements.update(session, batch);
+    }
+    load(session, STAGE, List.of(staging.names().split(", ", -1)), batch);
+    return session.execute(
+        staging.statement("UPDATE %2$s s STRAIGHT_JOIN %1$s t ON %3$s SET %6$s WHERE %4$s", STAGE));
+  }
+
+  private static boolean loads(Session session, Batch batch) throws SQLException {
+    Connection connection = session.connection();
+    return batch.rows().size() >= LOADED_ROWS
+        && batch.sourceColumns().stream()
+            .noneMatch(column -> column.field().type().startsWith("bit"))
+        && connection.isWrapperFor(JdbcConnection.class)
+        && connection
+            .unwrap(JdbcConnection.class)
+            .getPropertySet()
+            .getStringProperty(PropertyKey.allowLoadLocalInfileInPath)
+            .isExplicitlySet()
+        && session.strings("SELECT @@local_infile").equals(List.of("1"));
+  }
+
+  /** MyISAM keeps no undo log and no index, which a table that is read once does not need. */
+  private static boolean stage(Session session, Staging staging) throws SQLException {
+    try {
+      session.execute("DROP TEMPORARY TABLE IF EXISTS " + STAGE);
+      session.execute(
+          "CREATE TEMPORARY TABLE %s ENGINE=MyISAM AS SELECT %s FROM %s LIMIT 0"
+              .formatted(STAGE, staging.aliased(StoredColumn::sql), staging.batch().table().sql()));
+      return true;
+    } catch (SQLException e) {
+      if (NO_STAGE.contains(e.getErrorCode())) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  private static long load(Session session, String table, List<String> names, Batch batch)
+      throws SQLException {
+    List<StoredColumn> columns = batch.sourceColumns().subList(0, names.size());
+    StringJoiner read = new StringJoiner(", ", " (", ")");
+    StringJoiner decoded = new StringJoiner(", ", " SET ", "").setEmptyValue("");
+    for (int i = 0; i < names.size(); i++) {
+      boolean binary = Lines.isHexadecimal(columns.get(i));
+      read.add(binary ? "@c" + i : names.get(i));
+      if (binary) {
+        decoded.add(names.get(i) + " = UNHEX(@c" + i + ")");
+      }
+    }
+    String sql =
+        "LOAD DATA LOCAL INFILE 'rows' INTO TABLE "
+            + table
+            + " CHARACTER SET utf8mb4"
+            + " FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A'"
+            + read
+            + decoded;
+    RuntimeProperty<Boolean> allowed =
+        session
+            .connection()
+            .unwrap(JdbcConnection.class)
+            .getPropertySet()
+            .getBooleanProperty(PropertyKey.allowLoadLocalInfile);
+    try (Statement statement = session.connection().createStatement()) {
+      // Allowed only while the stream stands in for whatever file the server names.
+      JdbcStatement own = statement.unwrap(JdbcStatement.class);
+      own.setLocalInfileInputStream(new Lines(batch, columns));
+      allowed.setValue(true);
+      try {
+        statement.setEscapeProcessing(false);
+        long loaded = statement.executeLargeUpdate(sql);
+        requireNoWarning(statement.getWarnings());
+        return loaded;
+      } finally {
+        allowed.setValue(false);
+        own.setLocalInfileInputStream(null);
+      }
+    }
+  }
+
+  /** LOAD DATA LOCAL skips or bends the rows that a statement would refuse, and only warns. */
+  private static void requireNoWarning(@Nullable SQLWarning first) throws SQLException {
+    for (SQLWarning warning = first; warning != null; warning = warning.getNextWarning()) {
+      if (warning.getErrorCode() != UNSAFE_FOR_STATEMENT_LOG) {
+        throw new SQLException(warning.getMessage(), "22000", warning.getErrorCode());
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package dev.converge.database.mysql;
+
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Sessions on MySQL and MariaDB. */
+final class MySqlConnecting implements Connecting {
+  private static final int UNKNOWN_THREAD = 1094;
+  private static final int NOT_OWNER = 1095;
+
+  @Override
+  public Defaults defaults() {
+    return new Defaults(
+        "com.mysql.cj.jdbc.Driver", "jdbc:mysql://{server}:{port}/{database}", 3306);
+  }
+
+  @Override
+  public Map<String, String> options(Purpose purpose, Map<String, String> chosen) {
+    Map<String, String> options = new HashMap<>();
+    options.put("connectTimeout", Integer.toString(CONNECT_SECONDS * 1_000));
+    options.put("characterEncoding", "UTF-8");
+    options.put("characterSetResults", "UTF-8");
+    options.put("rewriteBatchedStatements", "true");
+    options.put("useLocalSessionState", "true");
+    options.put("tinyInt1isBit", "false");
+    options.put("yearIsDateType", "false");
+    options.put("netTimeoutForStreamingResults", "0");
+    if (purpose == Purpose.WRITE && !"false".equalsIgnoreCase(chosen.get("allowloadlocalinfile"))) {
+      // Announces LOAD DATA LOCAL to the server, with no file that the server could ask for.
+      options.put("allowLoadLocalInfileInPath", "/dev/null");
+    }
+    return options;
+  }
+
+  /** Each of these encrypts to whoever answers. */
+  @Override
+  public String secured(String url) {
+    return url.replaceAll(
+        "(?i)\\b(sslMode=REQUIRED|useSSL=true|requireSSL=true)\\b", "sslMode=VERIFY_IDENTITY");
+  }
+
+  @Override
+  public void prepare(Connection connection, Purpose purpose, String mark) throws SQLException {
+    connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+    // The driver escapes values for the mode that it found, so that part of it must stay.
+    Session.execute(
+        connection,
+        "SET time_zone = '+00:00', net_write_timeout = 3600, sql_quote_show_create = 1,"
+            + " sql_mode = CONCAT('STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',"
+            + " IF(FIND_IN_SET('NO_BACKSLASH_ESCAPES', @@sql_mode), ',NO_BACKSLASH_ESCAPES', ''))");
+    if (purpose == Purpose.WRITE) {
+      Session.execute(
+          connection,
+          "SET lock_wait_timeout = %1$s, innodb_lock_wait_timeout = %1$s".formatted(LOCK_SECONDS));
+      Session.execute(connection, "DO GET_LOCK(CONCAT('" + mark + "', CONNECTION_ID()), 0)");
+      try {
+        // Strict InnoDB refuses a table whose rows could be too large, even if none ever is.
+        Session.execute(connection, "SET innodb_strict_mode = OFF");
+      } catch (SQLException ignored) {
+        // MySQL 8 asks a grant for it, which only very wide tables need.
+      }
+    }
+  }
+
+  @Override
+  public void endSessions(Session session, String mark) throws SQLException {
+    for (String id :
+        session.strings(
+            "SELECT id FROM information_schema.processlist WHERE IS_USED_LOCK(CONCAT(?, id)) = id",
+            mark)) {
+      try {
+        session.execute("KILL " + Long.parseLong(id));
+      } catch (SQLException e) {
+        if (e.getErrorCode() != UNKNOWN_THREAD && e.getErrorCode() != NOT_OWNER) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  @Override
+  public void createDatabase(String url, Opener opener) throws SQLException {
+    opener.open(url + (url.contains("?") ? "&" : "?") + "createDatabaseIfNotExist=true").close();
+  }
+}

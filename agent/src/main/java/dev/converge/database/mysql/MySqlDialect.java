@@ -1,0 +1,149 @@
+package dev.converge.database.mysql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Bulk;
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Dialect;
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.SqlTypes;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.database.dialect.Syntax;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** MySQL 5.7 and later, and MariaDB. */
+public final class MySqlDialect implements Dialect, Syntax {
+  private static final Pattern TYPE = Pattern.compile("\\w+(\\([^)]*\\))?( unsigned)?( zerofill)?");
+  private static final int DISK_FULL = 28;
+
+  @Override
+  public String type() {
+    return "mysql";
+  }
+
+  @Override
+  public Connecting connecting() {
+    return new MySqlConnecting();
+  }
+
+  @Override
+  public Syntax syntax() {
+    return this;
+  }
+
+  @Override
+  public SqlTypes types() {
+    return new MySqlTypes();
+  }
+
+  @Override
+  public Inspector inspector() {
+    return new MySqlInspector();
+  }
+
+  @Override
+  public Bulk bulk() {
+    return new LoadData();
+  }
+
+  @Override
+  public Fault classify(SQLException error) {
+    String message = requireNonNullElse(error.getMessage(), "");
+    return switch (error.getErrorCode()) {
+      case 0 -> message.startsWith("Packet for query is too large") ? Fault.RECORD : Fault.OUTAGE;
+      case 1062, 1586 -> Fault.DUPLICATE;
+      case 1213, 1020 -> Fault.DEADLOCK;
+      case 1044, 1142, 1143, 1227, 1370 -> Fault.DENIED;
+      case 1049 -> Fault.NO_DATABASE;
+      // Lock waits and quotas, whose states suggest otherwise.
+      case 1205, 1203, 1226 -> Fault.OUTAGE;
+      case 1007, 1300, 1412, 1832, 1833, 1860, 1054, 1060 -> Fault.SCHEMA;
+      case 1005 -> message.contains("errno: " + DISK_FULL) ? Fault.OUTAGE : Fault.SCHEMA;
+      // Sizes, encodings, missing defaults, partitions, signals and checks.
+      case 1117, 1118, 1153, 1301, 1263, 1265, 1267, 1270, 1271, 1366, 3854, 3988 -> Fault.RECORD;
+      case 1364, 1526, 1643, 1644, 3819, 4025, 3140 -> Fault.RECORD;
+      default -> Fault.ofState(error);
+    };
+  }
+
+  @Override
+  public Bounds bounds() {
+    return new Bounds(64, Casing.IGNORED, 1_017, 65);
+  }
+
+  @Override
+  public String quote(String name) {
+    return "`" + name.replace("`", "``") + "`";
+  }
+
+  @Override
+  public boolean reserves(String column) {
+    return column.endsWith(" ")
+        || Set.of("db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id")
+            .contains(column.toLowerCase(Locale.ROOT));
+  }
+
+  @Override
+  public String lowerCase(String expression) {
+    return "LOWER(CONVERT(" + expression + " USING utf8mb4)) COLLATE utf8mb4_bin";
+  }
+
+  /** One collation for the whole table, so that references join to keys. */
+  @Override
+  public String createTable(Session session, String table, String definitions) throws SQLException {
+    List<String> exact = new ArrayList<>();
+    session.query(
+        "SHOW COLLATION WHERE Collation IN ('utf8mb4_0900_bin', 'utf8mb4_nopad_bin')",
+        row -> exact.add(row.getString(1)));
+    String collation = exact.stream().max(Comparator.naturalOrder()).orElse("utf8mb4_bin");
+    return "CREATE TABLE %s (%s) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=%s"
+        .formatted(table, definitions, collation);
+  }
+
+  /** MODIFY drops whatever it does not repeat, so it repeats the server's own definition. */
+  @Override
+  public List<String> widen(Session session, StoredTable table, StoredColumn column, String type)
+      throws SQLException {
+    List<String> lines = new ArrayList<>();
+    session.query(
+        "SHOW CREATE TABLE " + table.sql(),
+        row -> row.getString(2).lines().map(String::strip).forEach(lines::add));
+    String start = column.sql() + " ";
+    boolean indexed =
+        lines.stream()
+            .anyMatch(line -> line.matches("(UNIQUE )?KEY .*") && line.contains(column.sql()));
+    return lines.stream()
+        .filter(line -> line.startsWith(start))
+        .map(line -> line.substring(start.length()).replaceFirst(",$", ""))
+        .map(
+            definition -> {
+              // LONGTEXT takes neither an ordinary index nor, on MySQL, a default.
+              boolean bounded =
+                  type.equals(MySqlTypes.ANY_TEXT)
+                      && column.field().type().equals("varchar")
+                      && (indexed || definition.contains(" DEFAULT '"));
+              String wider =
+                  bounded ? "VARCHAR(" + Math.max(255, column.field().size() * 2) + ")" : type;
+              return "ALTER TABLE "
+                  + table.sql()
+                  + " MODIFY "
+                  + start
+                  + TYPE.matcher(definition).replaceFirst(wider);
+            })
+        .toList();
+  }
+
+  @Override
+  public boolean explains() {
+    return true;
+  }
+}

@@ -1,0 +1,115 @@
+package dev.converge.database.mysql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.database.dialect.Description.Field;
+import dev.converge.database.dialect.Description.Origin;
+import dev.converge.database.dialect.Description.Unique;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Describes tables by the information schema, in terms that MySQL and MariaDB share. */
+final class MySqlInspector implements Inspector {
+  @Override
+  public String currentSchema(Connection connection) throws SQLException {
+    return requireNonNullElse(connection.getCatalog(), "");
+  }
+
+  @Override
+  public Map<String, Boolean> tables(Session session) throws SQLException {
+    Map<String, Boolean> tables = new TreeMap<>();
+    session.query(
+        "SELECT table_name, table_type = 'VIEW' FROM information_schema.tables"
+            + " WHERE table_schema = ? AND table_type NOT IN ('SEQUENCE', 'TEMPORARY')",
+        row -> tables.put(row.getString(1), row.getBoolean(2)),
+        session.schema());
+    return tables;
+  }
+
+  @Override
+  public List<Field> fields(Session session, String table) throws SQLException {
+    List<Field> fields = new ArrayList<>();
+    session.query(
+        """
+        SELECT column_name,
+          CASE WHEN column_type IN ('tinyint(1)', 'bit(1)') THEN CONCAT(data_type, ' boolean')
+            WHEN column_type LIKE '%int% unsigned%' THEN CONCAT(data_type, ' unsigned')
+            ELSE data_type END,
+          LEAST(COALESCE(character_maximum_length, numeric_precision, 0), 2147483647),
+          COALESCE(numeric_scale, datetime_precision), is_nullable = 'YES',
+          CASE WHEN extra LIKE '%auto_increment%' THEN 'IDENTITY'
+            WHEN extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%' THEN 'COMPUTED'
+            WHEN column_default <> 'NULL' THEN 'DEFAULT' ELSE 'WRITER' END
+        FROM information_schema.columns WHERE table_schema = ? AND table_name = ?
+        ORDER BY ordinal_position""",
+        row ->
+            fields.add(
+                new Field(
+                    row.getString(1),
+                    row.getString(2),
+                    row.getInt(3),
+                    row.getObject(4) == null ? null : row.getInt(4),
+                    row.getBoolean(5),
+                    Origin.valueOf(row.getString(6)))),
+        session.schema(),
+        table);
+    return fields;
+  }
+
+  @Override
+  public List<Unique> uniques(Session session, String table) throws SQLException {
+    Map<String, List<String>> indexes = new LinkedHashMap<>();
+    session.query(
+        "SELECT index_name, COALESCE(column_name, '') FROM information_schema.statistics"
+            + " WHERE table_schema = ? AND table_name = ? AND non_unique = 0"
+            + " ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index",
+        row ->
+            indexes
+                .computeIfAbsent(row.getString(1), absent -> new ArrayList<>())
+                .add(row.getString(2)),
+        session.schema(),
+        table);
+    return indexes.entrySet().stream()
+        .map(
+            index -> new Unique(index.getKey(), index.getKey().equals("PRIMARY"), index.getValue()))
+        .toList();
+  }
+
+  @Override
+  public Set<String> parents(Session session, String table) throws SQLException {
+    return new TreeSet<>(
+        session.strings(
+            "SELECT referenced_table_name FROM information_schema.key_column_usage"
+                + " WHERE table_schema = ? AND table_name = ? AND referenced_table_name IS NOT NULL",
+            session.schema(),
+            table));
+  }
+
+  @Override
+  public List<Child> children(Session session, String table) throws SQLException {
+    List<Child> children = new ArrayList<>();
+    session.query(
+        "SELECT DISTINCT table_name, delete_rule NOT IN ('RESTRICT', 'NO ACTION')"
+            + " FROM information_schema.referential_constraints"
+            + " WHERE constraint_schema = ? AND referenced_table_name = ?",
+        row -> children.add(new Child(row.getString(1), row.getBoolean(2))),
+        session.schema(),
+        table);
+    return children;
+  }
+
+  @Override
+  public List<String> writingProblems(Session session, boolean changesTables) throws SQLException {
+    return session.strings(
+        "SELECT 'the database is read-only' FROM DUAL WHERE CONCAT(@@read_only) NOT IN ('0', 'OFF')");
+  }
+}

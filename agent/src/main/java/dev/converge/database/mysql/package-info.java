@@ -1,0 +1,5 @@
+/** MySQL and MariaDB, written by LOAD DATA. */
+@NullMarked
+package dev.converge.database.mysql;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,42 @@
+package dev.converge.database.oracle;
+
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+
+/** Sessions on Oracle. */
+final class OracleConnecting implements Connecting {
+  @Override
+  public Defaults defaults() {
+    return new Defaults(
+        "oracle.jdbc.OracleDriver", "jdbc:oracle:thin:@//{server}:{port}/{database}", 1521);
+  }
+
+  @Override
+  public Map<String, String> options(Purpose purpose, Map<String, String> chosen) {
+    return Map.of(
+        "oracle.net.CONNECT_TIMEOUT", Integer.toString(CONNECT_SECONDS * 1_000),
+        "oracle.net.keepAlive", "true",
+        "oracle.net.ssl_server_dn_match", "true",
+        "oracle.jdbc.timezoneAsRegion", "false",
+        "oracle.jdbc.SetFloatAndDoubleUseBinary", "true",
+        "oracle.jdbc.defaultLobPrefetchSize", "4000",
+        "v$session.program", "converge");
+  }
+
+  /** The driver would otherwise sort and compare text by the JVM's language. */
+  @Override
+  public void prepare(Connection connection, Purpose purpose, String mark) throws SQLException {
+    for (String setting :
+        List.of(
+            "TIME_ZONE = '+00:00'",
+            "NLS_SORT = BINARY",
+            "NLS_COMP = BINARY",
+            "DDL_LOCK_TIMEOUT = " + LOCK_SECONDS)) {
+      Session.execute(connection, "ALTER SESSION SET " + setting);
+    }
+  }
+}

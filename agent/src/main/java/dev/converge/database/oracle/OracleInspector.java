@@ -1,0 +1,70 @@
+package dev.converge.database.oracle;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.converge.database.dialect.Description.Field;
+import dev.converge.database.dialect.Description.Origin;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import java.nio.charset.Charset;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Adds what the driver's metadata lacks: encodings, virtual columns, and triggers. */
+final class OracleInspector implements Inspector {
+  @Override
+  public List<Field> fields(Session session, String table) throws SQLException {
+    Charset charset =
+        charset(
+            session
+                .strings(
+                    "SELECT value FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET'")
+                .get(0));
+    Set<String> inBytes = new HashSet<>();
+    Set<String> virtual = new HashSet<>();
+    session.query(
+        "SELECT column_name, char_used, virtual_column FROM all_tab_cols WHERE owner = ? AND table_name = ?",
+        row -> {
+          if ("B".equals(row.getString(2))) {
+            inBytes.add(row.getString(1));
+          }
+          if ("YES".equals(row.getString(3))) {
+            virtual.add(row.getString(1));
+          }
+        },
+        session.schema(),
+        table);
+    List<Field> fields = new ArrayList<>();
+    for (Field field : Inspector.super.fields(session, table)) {
+      boolean encoded =
+          inBytes.contains(field.name())
+              || (!charset.equals(UTF_8) && field.type().matches("char|varchar2|clob"));
+      Field described = encoded ? field.in(charset) : field;
+      fields.add(virtual.contains(field.name()) ? described.from(Origin.COMPUTED) : described);
+    }
+    return fields;
+  }
+
+  /** Oracle replaces a character that its encoding lacks, without a word. */
+  static Charset charset(String oracleName) {
+    String name =
+        oracleName
+            .replaceFirst(".*UTF8$", "UTF-8")
+            .replaceFirst("^US7ASCII$", "US-ASCII")
+            .replaceFirst(".*MSWIN(\\d+)$", "windows-$1")
+            .replaceFirst(".*ISO8859P(\\d+)$", "ISO-8859-$1")
+            .replaceFirst("^[A-Z]+16", "");
+    return Charset.isSupported(name) ? Charset.forName(name) : UTF_8;
+  }
+
+  @Override
+  public List<String> triggers(Session session, String table) throws SQLException {
+    return session.strings(
+        "SELECT trigger_name FROM all_triggers WHERE table_owner = ? AND table_name = ? AND status = 'ENABLED'",
+        session.schema(),
+        table);
+  }
+}

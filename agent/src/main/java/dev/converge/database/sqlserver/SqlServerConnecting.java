@@ -1,0 +1,55 @@
+package dev.converge.database.sqlserver;
+
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Sessions on SQL Server. Its driver encrypts, and verifies the host's name, unless told not to.
+ */
+final class SqlServerConnecting implements Connecting {
+  private static final Pattern DATABASE = Pattern.compile("(?i)(;database(?:Name)?=)([^;]+)");
+
+  @Override
+  public Defaults defaults() {
+    return new Defaults(
+        "com.microsoft.sqlserver.jdbc.SQLServerDriver",
+        "jdbc:sqlserver://{server}:{port};databaseName={database}",
+        1433);
+  }
+
+  @Override
+  public Map<String, String> options(Purpose purpose, Map<String, String> chosen) {
+    return Map.of(
+        "applicationName", "converge",
+        "loginTimeout", Integer.toString(CONNECT_SECONDS),
+        // A connection that came back by itself would have lost the settings below.
+        "connectRetryCount", "0");
+  }
+
+  @Override
+  public void prepare(Connection connection, Purpose purpose, String mark) throws SQLException {
+    Session.execute(connection, "SET NOCOUNT OFF");
+    Session.execute(connection, "SET ANSI_WARNINGS ON");
+    if (purpose == Purpose.WRITE) {
+      Session.execute(connection, "SET LOCK_TIMEOUT " + LOCK_SECONDS * 1_000);
+    }
+  }
+
+  @Override
+  public void createDatabase(String url, Opener opener) throws SQLException {
+    Matcher database = DATABASE.matcher(url);
+    if (database.find()) {
+      String name = new SqlServerDialect().quote(database.group(2));
+      try (Connection connection = opener.open(database.replaceFirst("$1master"))) {
+        Session.execute(connection, "CREATE DATABASE " + name);
+        // Without it, a scan and the writers wait for each other's row locks.
+        Session.execute(connection, "ALTER DATABASE " + name + " SET READ_COMMITTED_SNAPSHOT ON");
+      }
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package dev.converge.database.sqlserver;
+
+import dev.converge.database.dialect.Bulk;
+import dev.converge.database.dialect.Connecting;
+import dev.converge.database.dialect.Dialect;
+import dev.converge.database.dialect.Fault;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.Sql;
+import dev.converge.database.dialect.SqlTypes;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import dev.converge.database.dialect.Syntax;
+import dev.converge.record.Type;
+import java.sql.SQLException;
+import java.util.List;
+
+/** SQL Server 2017 and later. */
+public final class SqlServerDialect implements Dialect, Syntax {
+  private static final int FIRST_USER_ERROR = 50_000;
+
+  @Override
+  public String type() {
+    return "sqlserver";
+  }
+
+  @Override
+  public Connecting connecting() {
+    return new SqlServerConnecting();
+  }
+
+  @Override
+  public Syntax syntax() {
+    return this;
+  }
+
+  @Override
+  public SqlTypes types() {
+    return new SqlServerTypes();
+  }
+
+  @Override
+  public Inspector inspector() {
+    return new SqlServerInspector();
+  }
+
+  @Override
+  public Bulk bulk() {
+    return new BulkCopy();
+  }
+
+  /** Most errors have no standard state. */
+  @Override
+  public Fault classify(SQLException error) {
+    return switch (error.getErrorCode()) {
+      case 2601, 2627 -> Fault.DUPLICATE;
+      case 1205, 3960 -> Fault.DEADLOCK;
+      case 229, 230, 262, 297, 300, 916, 1088, 2760, 15247 -> Fault.DENIED;
+      case 4060 -> Fault.NO_DATABASE;
+      // NULLs, constraints, triggers that roll back, and security policies.
+      case 515, 547, 550, 3609, 3616, 33504 -> Fault.RECORD;
+      // The sizes of values, rows and keys.
+      case 511, 1701, 1702, 1946, 2628, 4815, 8152 -> Fault.RECORD;
+      // Conversions and arithmetic.
+      case 220, 232, 241, 242, 244, 245, 248, 295, 4819, 6522, 8114, 8115, 8134, 8169, 13609 ->
+          Fault.RECORD;
+      case 102, 103, 156, 207, 208, 213, 271, 402, 468, 539, 544, 1038, 1750, 1801 -> Fault.SCHEMA;
+      case 1904, 1913, 1919, 1944, 2705, 2714, 2715, 4902, 4922, 4924, 5074, 8102, 8116 ->
+          Fault.SCHEMA;
+      default ->
+          error.getErrorCode() >= FIRST_USER_ERROR || error.getErrorCode() / 100 == 94
+              ? Fault.RECORD
+              : Fault.OUTAGE;
+    };
+  }
+
+  @Override
+  public Bounds bounds() {
+    return new Bounds(128, Casing.IGNORED, 1_024, 38);
+  }
+
+  @Override
+  public String quote(String name) {
+    return "[" + name.replace("]", "]]") + "]";
+  }
+
+  /** Names are compared without their trailing spaces. */
+  @Override
+  public boolean reserves(String column) {
+    return column.endsWith(" ");
+  }
+
+  @Override
+  public Sql window(Sql query, long skip, int rows) {
+    return query.add(" OFFSET " + skip + " ROWS FETCH NEXT " + rows + " ROWS ONLY");
+  }
+
+  @Override
+  public Sql locking(String table, Sql where) {
+    return new Sql(table + " WITH (UPDLOCK, ROWLOCK) WHERE ").add(where);
+  }
+
+  @Override
+  public String count() {
+    return "COUNT_BIG(*)";
+  }
+
+  @Override
+  public String wildcards() {
+    return "%_[";
+  }
+
+  /** LEN, like equality, overlooks trailing spaces. */
+  @Override
+  public String isEmpty(String expression) {
+    return "DATALENGTH(" + expression + ") = 0";
+  }
+
+  @Override
+  public boolean createsSchemas() {
+    return true;
+  }
+
+  @Override
+  public List<String> addColumns(String table, List<String> definitions) {
+    return List.of("ALTER TABLE " + table + " ADD " + String.join(", ", definitions));
+  }
+
+  /** ALTER COLUMN resets the collation and the nullability unless it repeats them. */
+  @Override
+  public List<String> widen(Session session, StoredTable table, StoredColumn column, String type)
+      throws SQLException {
+    String wider = type.replaceFirst(" COLLATE .*", "");
+    if (column.type() == Type.TEXT) {
+      List<String> collation =
+          session.strings(
+              "SELECT collation_name FROM sys.columns WHERE object_id = OBJECT_ID(?) AND name = ?",
+              table.sql(),
+              column.field().name());
+      wider =
+          (column.field().charset() == null ? wider : wider.substring(1))
+              + " COLLATE "
+              + collation.get(0);
+    }
+    return List.of(
+        "ALTER TABLE %s ALTER COLUMN %s %s %s"
+            .formatted(
+                table.sql(), column.sql(), wider, column.field().nullable() ? "NULL" : "NOT NULL"));
+  }
+}

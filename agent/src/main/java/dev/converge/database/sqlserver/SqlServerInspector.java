@@ -1,0 +1,63 @@
+package dev.converge.database.sqlserver;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.converge.database.dialect.Description.Field;
+import dev.converge.database.dialect.Description.Origin;
+import dev.converge.database.dialect.Inspector;
+import dev.converge.database.dialect.Session;
+import java.nio.charset.Charset;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Adds what the driver's metadata lacks: code pages, and triggers. */
+final class SqlServerInspector implements Inspector {
+  /** A VARCHAR of bounded length in the database's own code page, to which a cast loses nothing. */
+  static final String NATIVE_VARCHAR = "native varchar";
+
+  private static final int UTF8_PAGE = 65_001;
+
+  @Override
+  public List<Field> fields(Session session, String table) throws SQLException {
+    Map<String, Field> fields = new LinkedHashMap<>();
+    for (Field field : Inspector.super.fields(session, table)) {
+      boolean rowVersion = field.type().equals("timestamp");
+      fields.put(field.name(), rowVersion ? field.as("binary").from(Origin.COMPUTED) : field);
+    }
+    session.query(
+        """
+        SELECT name, CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int),
+          CAST(COLLATIONPROPERTY(CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS sysname),
+            'CodePage') AS int), max_length
+        FROM sys.columns WHERE object_id = OBJECT_ID(?)
+          AND TYPE_NAME(system_type_id) IN ('char', 'varchar', 'text')""",
+        row -> {
+          int page = row.getInt(2);
+          boolean casts = page == row.getInt(3) && row.getInt(4) > 0;
+          fields.computeIfPresent(
+              row.getString(1),
+              (name, field) ->
+                  (casts && field.type().equals("varchar") ? field.as(NATIVE_VARCHAR) : field)
+                      .in(charset(page)));
+        },
+        session.qualified(table));
+    return List.copyOf(fields.values());
+  }
+
+  private static Charset charset(int page) {
+    if (page == UTF8_PAGE) {
+      return UTF_8;
+    }
+    return Charset.forName(
+        Charset.isSupported("windows-" + page) ? "windows-" + page : "cp" + page);
+  }
+
+  @Override
+  public List<String> triggers(Session session, String table) throws SQLException {
+    return session.strings(
+        "SELECT name FROM sys.triggers WHERE parent_id = OBJECT_ID(?) AND is_disabled = 0",
+        session.qualified(table));
+  }
+}

@@ -1,0 +1,47 @@
+package dev.converge.database;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.converge.database.dialect.Syntax;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class NamingTest {
+  private final Naming oracle = new Naming(30, Syntax.Casing.UPPER, false, name -> false);
+
+  @Test
+  void longNameKeepsItsStartAndItsEnd() {
+    assertThat(oracle.candidate("u_workflow_estimated_runtime_configuration", 1))
+        .isEqualTo("u_workflow_esti__configuration");
+    assertThat(oracle.candidate("x".repeat(30), 1)).isEqualTo("x".repeat(30));
+  }
+
+  @Test
+  void limitCountsBytesAndSplitsNoCharacter() {
+    assertThat(oracle.candidate("😀".repeat(9), 1)).isEqualTo("😀😀😀_😀😀😀");
+  }
+
+  @Test
+  void namesThatShortenAlikeAreNumbered() {
+    Names names = new Names(oracle, Map.of(), List.of());
+    assertThat(
+            names
+                .claim(
+                    List.of(
+                        "u_workflow_estimated_runtime_configuration",
+                        "u_workflow_estimated_cost_configuration"))
+                .values())
+        .containsExactly("u_workflow_esti__configuration", "u_workflow_esti_onfiguration_2");
+  }
+
+  @Test
+  void namesThatDbaLeftUnquotedAnswerToLowerCase() {
+    Names names =
+        new Names(oracle, Map.of(), List.of("SYS_ID", "Mixed", "U_WORKFLOW_ESTI__CONFIGURATION"));
+    assertThat(names.map().unmap("SYS_ID")).isEqualTo("sys_id");
+    assertThat(names.map().unmap("Mixed")).isEqualTo("Mixed");
+    assertThat(names.find("u_workflow_estimated_runtime_configuration"))
+        .contains("U_WORKFLOW_ESTI__CONFIGURATION");
+  }
+}

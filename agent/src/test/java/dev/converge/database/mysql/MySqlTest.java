@@ -1,0 +1,150 @@
+package dev.converge.database.mysql;
+
+import static dev.converge.database.Mirror.TABLE;
+import static dev.converge.database.Mirror.delete;
+import static dev.converge.database.Mirror.many;
+import static dev.converge.database.Mirror.upsert;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.converge.database.Check;
+import dev.converge.database.Databases;
+import dev.converge.database.Mirror;
+import dev.converge.database.ServerContract;
+import dev.converge.record.Key;
+import dev.converge.record.Row;
+import dev.converge.table.Rejection;
+import dev.converge.testkit.Servers;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MySqlTest extends ServerContract {
+  @Override
+  protected Mirror open(Path scratch) {
+    return new Mirror(Servers.mariaDb().newDatabase());
+  }
+
+  @Override
+  public String generatedColumns() {
+    return "id INTEGER AUTO_INCREMENT PRIMARY KEY, twice INTEGER AS (`rank` * 2)";
+  }
+
+  @Override
+  protected void createReader(String name) {
+    mirror.sql(
+        "CREATE USER " + name + " IDENTIFIED BY 'word'", "GRANT SELECT ON incident TO " + name);
+  }
+
+  @Override
+  protected void createGuard() {
+    mirror.sql(
+        "CREATE TRIGGER guard BEFORE INSERT ON incident FOR EACH ROW IF new.sys_id = 'b2' THEN SIGNAL SQLSTATE 'U0001' SET MESSAGE_TEXT = 'SECRET'; END IF");
+  }
+
+  @Override
+  protected String lockWaits() {
+    return "information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'";
+  }
+
+  @Test
+  void manyRowsGoByLoadDataAndByBatchesWhereThatIsForbidden() {
+    long before = loads();
+    mirror.commit(many(50, i -> upsert("k" + i, 1)));
+    mirror.commit(many(50, i -> upsert("k" + i, 2)));
+    assertThat(loads()).isEqualTo(before + 2);
+    mirror.sql("SET GLOBAL local_infile = 0");
+    try {
+      assertThat(Databases.selfTest(mirror.settings)).allMatch(Check::passed);
+    } finally {
+      mirror.sql("SET GLOBAL local_infile = 1");
+    }
+    assertThat(loads()).isEqualTo(before + 2);
+  }
+
+  @BeforeAll
+  static void allowLoadData() {
+    Servers.mariaDb().newDatabase().execute("SET GLOBAL local_infile = 1");
+  }
+
+  private long loads() {
+    return Long.parseLong(
+        mirror.database.rows("SHOW GLOBAL STATUS LIKE 'Com_load'").get(0).get("Value"));
+  }
+
+  @Test
+  void whatLoadDataOnlyWarnsOfIsRejected() {
+    mirror.sql(
+        "CREATE TABLE incident (sys_id VARCHAR(40) PRIMARY KEY, note TEXT, mood ENUM('calm')) CHARSET latin1");
+    for (int round = 0; round < 2; round++) {
+      List<Rejection> rejections =
+          mirror.target.commit(
+              many(
+                  60,
+                  i ->
+                      upsert(
+                          i == 50 ? "漢" : "k" + i,
+                          "note",
+                          i == 10 ? "漢" : "é",
+                          "mood",
+                          i == 20 ? "SECRET" : "calm")));
+      assertThat(rejections).hasSize(3).noneMatch(each -> each.reason().contains("SECRET"));
+      assertThat(mirror.rows().values()).hasSize(57).allMatch(row -> row.get("note").equals("é"));
+    }
+    assertThat(
+            mirror.target.commit(
+                many(30, i -> upsert("k" + (i + 21), "mood", i == 5 ? "other" : "calm"))))
+        .hasSize(1);
+    assertThat(mirror.rows().values()).allMatch(row -> row.get("mood").equals("calm"));
+    List<Row> found = new ArrayList<>();
+    mirror.source.lookUp(mirror.all(TABLE), List.of(Key.of("漢"), Key.of("k1")), found::add);
+    assertThat(found).hasSize(1);
+  }
+
+  @Test
+  void keyThatTheCollationTakesForAnotherTouchesNoOtherRow() {
+    mirror.sql(
+        "CREATE TABLE incident (sys_id VARCHAR(40) PRIMARY KEY, note TEXT) COLLATE utf8mb4_general_ci");
+    mirror.commit(upsert("a", "note", "first"));
+    mirror.rejection(upsert("A", "note", "second"), delete("a "));
+    assertThat(mirror.stored("a")).containsEntry("note", "first");
+  }
+
+  @Test
+  void valueLargerThanAnyPacketIsRejectedAlone() {
+    int packet =
+        Integer.parseInt(
+            mirror.database.rows("SELECT @@max_allowed_packet AS size").get(0).get("size"));
+    mirror.rejection(
+        upsert("a1", "note", "x"),
+        upsert("b2", "note", "x".repeat(packet + 1)),
+        upsert("c3", "note", "x"));
+    assertThat(mirror.rows()).containsOnlyKeys("a1", "c3");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          BIGINT UNSIGNED | 18446744073709551615
+          INT(5) ZEROFILL | 42
+          BIT(1) | true
+          BIT(9) | 300
+          YEAR | 2027
+          TIMESTAMP(3) NULL | 2027-03-14 02:30:00.1
+          DATETIME | 2027-03-10 00:00:00
+          TIME | 24:00:00
+          BINARY(2) | AAE=
+          BLOB | =
+          """)
+  void otherTypesAndEdgeValuesRoundTripInBulkAndSingly(String type, String value) {
+    mirror.sql("CREATE TABLE incident (sys_id VARCHAR(40) PRIMARY KEY, value " + type + ")");
+    mirror.commit(many(20, i -> upsert("k" + i, "value", value)));
+    mirror.commit(upsert("single", "value", value));
+    assertThat(mirror.rows().values()).allMatch(row -> value.equals(row.get("value")));
+  }
+}

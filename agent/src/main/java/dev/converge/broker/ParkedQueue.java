@@ -1,0 +1,127 @@
+package dev.converge.broker;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.GetResponse;
+import com.rabbitmq.client.ShutdownSignalException;
+import dev.converge.message.Ciphers;
+import dev.converge.status.TaskStatus;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * Looks through a task's parked messages. Any thread may use it, but what one visit holds, another
+ * at the same time does not see. Each fault is an {@link OutageException}.
+ */
+public final class ParkedQueue {
+  private static final int ACKNOWLEDGED_TOGETHER = 500;
+  private static final String RETURNS_HEADER = "x-delivery-count";
+
+  /**
+   * A quorum queue drops a message that has come back more often than its delivery limit, which a
+   * policy can set unseen. One that has come back this often is therefore replaced by a fresh copy.
+   */
+  private static final int MOST_RETURNS = 2;
+
+  private final Broker broker;
+  private final Ciphers ciphers;
+  private final String queue;
+
+  public ParkedQueue(Broker broker) {
+    this.broker = broker;
+    this.ciphers = new Ciphers(broker.settings().key());
+    this.queue = broker.queues().parked();
+  }
+
+  public String name() {
+    return queue;
+  }
+
+  public long size() {
+    return broker.find(queue).map(Broker.Load::messages).orElse(0L);
+  }
+
+  /** Shows the first messages to a viewer, one at a time, and leaves them all parked. */
+  public void browse(long most, Consumer<Parked> viewer) {
+    remove(
+        most,
+        parked -> {
+          viewer.accept(parked);
+          return false;
+        },
+        () -> {});
+  }
+
+  /**
+   * Offers the first messages to a visitor, one at a time, and removes those that it takes. It ends
+   * with the messages that were there at its start, so one that is parked again cannot spin it.
+   *
+   * @param secure makes safe whatever was done with those taken so far, such as by {@link
+   *     Publisher#confirm}; they stay parked until it returns
+   * @return how many were removed
+   */
+  public long remove(long most, Predicate<Parked> takes, Runnable secure) {
+    long count = Math.min(most, size());
+    if (count == 0) {
+      return 0;
+    }
+    // Closing it gives back whatever was not acknowledged.
+    Connection connection = broker.connect("parked", factory -> {});
+    try (Publisher copies = new Publisher(broker, new TaskStatus(queue), null)) {
+      Channel channel = connection.createChannel();
+      long removed = visit(channel, count, takes, secure, copies);
+      channel.close();
+      return removed;
+    } catch (IOException | TimeoutException | ShutdownSignalException e) {
+      throw broker.outage(e);
+    } finally {
+      connection.abort(Broker.CLOSE_MILLIS);
+    }
+  }
+
+  private long visit(
+      Channel channel, long count, Predicate<Parked> takes, Runnable secure, Publisher copies)
+      throws IOException {
+    long removed = 0;
+    boolean renewing = false;
+    for (long left = count; left > 0; left -= ACKNOWLEDGED_TOGETHER) {
+      List<Long> settled = new ArrayList<>();
+      for (long i = Math.min(left, ACKNOWLEDGED_TOGETHER); i > 0; i--) {
+        GetResponse got = channel.basicGet(queue, false);
+        if (got == null) {
+          left = 0;
+          break;
+        }
+        Map<String, Object> headers =
+            new HashMap<>(requireNonNullElse(got.getProps().getHeaders(), Map.of()));
+        // Those behind a renewed one are renewed too, which keeps them behind it.
+        renewing |=
+            headers.remove(RETURNS_HEADER) instanceof Number returns
+                && returns.longValue() >= MOST_RETURNS;
+        long tag = got.getEnvelope().getDeliveryTag();
+        Delivery message = new Delivery(tag, got.getBody(), got.getEnvelope().isRedeliver());
+        if (takes.test(Parked.read(message, headers, broker.queues(), ciphers))) {
+          removed++;
+          settled.add(tag);
+        } else if (renewing) {
+          copies.publish(queue, got.getBody(), headers);
+          settled.add(tag);
+        }
+      }
+      secure.run();
+      copies.confirm();
+      for (long tag : settled) {
+        channel.basicAck(tag, false);
+      }
+    }
+    return removed;
+  }
+}

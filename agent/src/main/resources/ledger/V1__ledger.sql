@@ -106,3 +106,45 @@ CREATE TABLE source_position (
   content TEXT NOT NULL,
   PRIMARY KEY (queue, name)
 );
+
+-- The views are the ledger's public face; see docs/reports.md. json(text) is a function in SQLite
+-- and a cast in PostgreSQL, whose JSON operators refuse a document that spells U+0000.
+
+CREATE VIEW executions AS
+SELECT id, queue, table_name, kind, state, target_type, started_at, ended_at, rounds,
+  compared, missing, changed, extra, reshared, deleted, unresolved, cause,
+  document -> 'scope' ->> 'depth' AS depth,
+  document -> 'scope' ->> 'condition' AS table_condition,
+  document -> 'scope' ->> 'where' AS narrowed_by,
+  document ->> 'shares' AS shares
+FROM (SELECT *, json(replace(plan, '\u0000', '\ufffd')) AS document FROM execution) AS parsed;
+
+CREATE VIEW discrepancies AS
+SELECT d.execution, e.table_name, d.record_key, d.round, d.kind, d.status, d.deleted,
+  d.document ->> 'version' AS target_version,
+  d.document ->> 'columns' AS differing_columns,
+  d.document ->> 'reason' AS reason
+FROM (SELECT *, json(replace(evidence, '\u0000', '\ufffd')) AS document FROM discrepancy) AS d
+JOIN execution AS e ON e.id = d.execution;
+
+CREATE VIEW unresolved_keys AS
+SELECT * FROM discrepancies AS d
+WHERE status = 'unresolved' AND NOT EXISTS (
+  SELECT 1 FROM discrepancy AS later
+  WHERE later.execution = d.execution AND later.record_key = d.record_key AND later.round > d.round);
+
+CREATE VIEW last_proofs AS
+SELECT * FROM executions WHERE id IN (
+  SELECT id FROM (
+    SELECT id, ROW_NUMBER() OVER (PARTITION BY queue, table_name ORDER BY ended_at DESC, id DESC) AS place
+    FROM execution WHERE state = 'converged' AND kind IN ('compare', 'audit')) AS ranked
+  WHERE place = 1);
+
+-- A converged count of keys or run of deletes says too little to clear an earlier difference.
+CREATE VIEW last_outcomes AS
+SELECT * FROM executions WHERE id IN (
+  SELECT id FROM (
+    SELECT id, ROW_NUMBER() OVER (PARTITION BY queue, table_name ORDER BY ended_at DESC, id DESC) AS place
+    FROM execution
+    WHERE ended_at IS NOT NULL AND (state <> 'converged' OR kind IN ('compare', 'audit'))) AS ranked
+  WHERE place = 1);

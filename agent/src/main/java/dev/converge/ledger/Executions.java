@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The executions. */
 public final class Executions {
   private static final String FIXED = "id, queue, table_name, kind, started_at, plan";
+  private static final Instant END_OF_TIME = Instant.parse("9999-12-31T00:00:00Z");
   private static final List<String> MOVING =
       List.of(
           ("state target_type heard_at ended_at rounds compared missing changed extra reshared"
@@ -37,15 +38,22 @@ public final class Executions {
 
   /** The latest executions, newest first. */
   public List<Execution> list(Filter filter, int most) {
+    return list(filter, null, most);
+  }
+
+  /** Those that follow one in that order; with none, the first. */
+  public List<Execution> list(Filter filter, @Nullable Execution after, int most) {
     return sql.list(
         "SELECT * FROM execution WHERE table_name = COALESCE(?, table_name)"
             + " AND state = COALESCE(?, state)"
             + " AND COALESCE(target_type, '') = COALESCE(?, target_type, '')"
-            + " ORDER BY started_at DESC, id DESC LIMIT ?",
+            + " AND (started_at, id) < (?, ?) ORDER BY started_at DESC, id DESC LIMIT ?",
         Executions::read,
         filter.table(),
         filter.state(),
         filter.targetType(),
+        after == null ? END_OF_TIME : after.startedAt(),
+        after == null ? "" : after.id(),
         most);
   }
 
@@ -56,6 +64,28 @@ public final class Executions {
         Execution.State.PENDING_RESPONSE,
         Execution.State.RUNNING,
         queue);
+  }
+
+  /** Each table's latest converged compare or audit. */
+  public List<Execution> lastProofs() {
+    return inView("last_proofs");
+  }
+
+  /** Each table's latest proof, or what has failed to converge since. */
+  public List<Execution> lastOutcomes() {
+    return inView("last_outcomes");
+  }
+
+  private List<Execution> inView(String view) {
+    return sql.list(
+        "SELECT * FROM execution WHERE id IN (SELECT id FROM %s) ORDER BY table_name, queue"
+            .formatted(view),
+        Executions::read);
+  }
+
+  public long count(Execution.State state) {
+    return sql.list("SELECT COUNT(*) FROM execution WHERE state = ?", row -> row.getLong(1), state)
+        .get(0);
   }
 
   public void save(Execution execution) {

@@ -11,7 +11,6 @@ import dev.converge.message.Plan;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.Locale;
 
 /** An execution as a JSON object. */
 final class JsonReport {
@@ -65,8 +64,8 @@ final class JsonReport {
         texts(json, "key", row.key().parts());
       }
       json.writeNumberField("round", row.round());
-      text(json, "kind", row.kind().name().toLowerCase(Locale.ROOT));
-      text(json, "status", row.status().name().toLowerCase(Locale.ROOT));
+      text(json, "kind", Words.constant(row.kind()));
+      text(json, "status", Words.constant(row.status()));
       json.writeBooleanField("deleted", row.deleted());
       text(json, "target_version", row.evidence().version());
       json.writeArrayFieldStart("columns");

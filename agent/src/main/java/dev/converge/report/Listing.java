@@ -14,13 +14,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The keys that a report of one execution lists. */
-record Listing(Ledger ledger, Execution execution) {
+/**
+ * The keys that a report of one execution lists.
+ *
+ * @param mostKeys the reader's own limit, beside the execution's
+ */
+record Listing(Ledger ledger, Execution execution, int mostKeys) {
   private static final int LIMIT_WITHOUT_PLAN = 10_000;
 
   int limit() {
     Plan plan = execution.plan();
-    return plan == null ? LIMIT_WITHOUT_PLAN : plan.maxDifferences();
+    return Math.min(mostKeys, plan == null ? LIMIT_WITHOUT_PLAN : plan.maxDifferences());
   }
 
   /**

@@ -2,7 +2,9 @@ package dev.converge.report;
 
 import dev.converge.ledger.Discrepancy;
 import dev.converge.ledger.Execution;
+import dev.converge.ledger.Executions;
 import dev.converge.ledger.Ledger;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.List;
 
@@ -10,8 +12,21 @@ import java.util.List;
 public final class Reports {
   private final Ledger ledger;
 
+  private final int mostKeys;
+
   public Reports(Ledger ledger) {
+    this(ledger, Integer.MAX_VALUE);
+  }
+
+  /** Reports that list no more than so many keys, whatever an execution allows. */
+  public Reports(Ledger ledger, int mostKeys) {
     this.ledger = ledger;
+    this.mostKeys = mostKeys;
+  }
+
+  /** The latest executions, newest first, read a page at a time as they are iterated. */
+  public Iterable<Execution> latest(Executions.Filter filter, int most) {
+    return () -> new ExecutionPages(ledger, filter, most);
   }
 
   /** One execution for a terminal, with a line for each key. */
@@ -21,7 +36,7 @@ public final class Reports {
   }
 
   /** A line for each execution. */
-  public void table(List<Execution> executions, PrintWriter out) {
+  public void table(Iterable<Execution> executions, PrintWriter out) {
     TextReport.table(executions, out);
     out.flush();
   }
@@ -32,7 +47,7 @@ public final class Reports {
   }
 
   /** An array of objects. */
-  public void json(List<Execution> executions, boolean withDiscrepancies, PrintWriter out) {
+  public void json(Iterable<Execution> executions, boolean withDiscrepancies, PrintWriter out) {
     JsonOutput.write(
         out,
         json -> {
@@ -64,7 +79,29 @@ public final class Reports {
     out.flush();
   }
 
+  /** One execution, with its discrepancies. */
+  public void export(Execution execution, Format format, Output out) throws IOException {
+    switch (format) {
+      case TEXT -> text(execution, out.text());
+      case JSON -> json(execution, out.text());
+      case CSV -> CsvReport.write(listing(execution), out.text());
+      case PDF -> PdfReport.write(listing(execution), out.bytes());
+    }
+    out.finish();
+  }
+
+  /** A list of executions, without their discrepancies. */
+  public void export(Iterable<Execution> executions, Format format, Output out) throws IOException {
+    switch (format) {
+      case TEXT -> table(executions, out.text());
+      case JSON -> json(executions, false, out.text());
+      case CSV -> CsvReport.table(executions, out.text());
+      case PDF -> PdfReport.table(executions, out.bytes());
+    }
+    out.finish();
+  }
+
   private Listing listing(Execution execution) {
-    return new Listing(ledger, execution);
+    return new Listing(ledger, execution, mostKeys);
   }
 }

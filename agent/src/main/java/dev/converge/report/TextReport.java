@@ -35,7 +35,7 @@ final class TextReport {
     }
   }
 
-  static void table(List<Execution> executions, PrintWriter out) {
+  static void table(Iterable<Execution> executions, PrintWriter out) {
     List<String> headings = Words.listHeadings();
     Grid grid = new Grid(headings, column -> Words.COUNT_NAMES.contains(headings.get(column)), out);
     executions.forEach(execution -> grid.add(Words.cells(execution)));

@@ -109,6 +109,11 @@ final class Words {
             .formatted(start, time(end), span(Duration.between(execution.startedAt(), end)));
   }
 
+  /** A constant as programs and the ledger spell it. */
+  static String constant(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
   static String number(long number) {
     return String.format(Locale.ROOT, "%,d", number);
   }

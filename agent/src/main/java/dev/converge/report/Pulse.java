@@ -1,0 +1,120 @@
+package dev.converge.report;
+
+import dev.converge.broker.Broker;
+import dev.converge.status.Event;
+import dev.converge.status.Interval;
+import dev.converge.status.OutageException;
+import dev.converge.status.TaskStatus;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The daemon's sign of life: the snapshot that {@code status} reads, and the log's status lines.
+ */
+public final class Pulse implements AutoCloseable {
+  private static final Duration PERIOD = Duration.ofSeconds(2);
+
+  private final Path directory;
+  private final List<TaskStatus> tasks;
+  private final List<Meter> meters;
+  private final List<StatusLine> lines;
+  private final Interval linesDue = new Interval(StatusLine.PERIOD);
+  private final Map<List<String>, Snapshot.Freshness> freshness = new LinkedHashMap<>();
+  private final QueueWatch queues;
+  private final Ticker ticker;
+  private boolean stopped;
+  private boolean failing;
+
+  /**
+   * Writes the first snapshot, and goes on in the background.
+   *
+   * @param brokers those whose parked queues to watch
+   * @param consumers the subscribe tasks, each with its broker
+   */
+  public Pulse(
+      Path dataDirectory,
+      List<TaskStatus> tasks,
+      List<Broker> brokers,
+      Map<TaskStatus, Broker> consumers) {
+    this.directory = dataDirectory;
+    this.tasks = List.copyOf(tasks);
+    this.meters = tasks.stream().map(Meter::new).toList();
+    this.lines = tasks.stream().map(StatusLine::new).toList();
+    this.queues = new QueueWatch(brokers, consumers, PERIOD);
+    recallFreshness();
+    write();
+    this.ticker = new Ticker("pulse", PERIOD, this::beat);
+  }
+
+  /** A table is no less fresh for a restart. */
+  private void recallFreshness() {
+    Set<String> names = tasks.stream().map(TaskStatus::task).collect(Collectors.toSet());
+    try {
+      Snapshot.read(directory).stream()
+          .flatMap(last -> last.tables().stream())
+          .filter(table -> names.contains(table.task()))
+          .forEach(this::note);
+    } catch (OutageException e) {
+      Event.debug("status_unread").with("cause", e.reason()).log();
+    }
+  }
+
+  private void note(Snapshot.Freshness table) {
+    freshness.put(List.of(table.task(), table.table()), table);
+  }
+
+  private synchronized void beat() {
+    if (!stopped) {
+      write();
+      if (linesDue.isDue()) {
+        lines.forEach(line -> line.next(Instant.now()).ifPresent(Event::log));
+      }
+    }
+  }
+
+  private synchronized void write() {
+    for (TaskStatus task : tasks) {
+      task.freshness()
+          .forEach(
+              (table, at) -> note(new Snapshot.Freshness(task.task(), table, at.toEpochMilli())));
+    }
+    Snapshot snapshot =
+        new Snapshot(
+            Instant.now().toEpochMilli(),
+            stopped,
+            meters.stream().map(Meter::read).toList(),
+            List.copyOf(freshness.values()),
+            queues.parked().entrySet().stream()
+                .map(queue -> new Snapshot.ParkedLength(queue.getKey(), queue.getValue()))
+                .toList());
+    try {
+      snapshot.write(directory);
+      failing = false;
+    } catch (IOException e) {
+      if (!failing) {
+        Event.warn("status_unwritten")
+            .with("cause", e)
+            .with(
+                "hint",
+                "until data_directory can be written, status says that the daemon is not running")
+            .log();
+      }
+      failing = true;
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    ticker.close();
+    queues.close();
+    stopped = true;
+    write();
+  }
+}

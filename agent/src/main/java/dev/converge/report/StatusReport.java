@@ -1,0 +1,198 @@
+package dev.converge.report;
+
+import static dev.converge.report.JsonOutput.text;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.converge.ledger.Execution;
+import dev.converge.message.Plan;
+import dev.converge.status.Event;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** How a daemon is doing, seen from another process. */
+public final class StatusReport {
+  private static final List<String> TASK_HEADINGS =
+      List.of("Task", "Applied", "Rate", "Backlog", "Lag", "Parked", "Waiting");
+  private static final List<String> TABLE_HEADINGS =
+      List.of("Table", "Queue", "Last record", "Last proof", "Since then");
+
+  private final Instant now;
+  private final @Nullable Instant seenAt;
+  private final boolean running;
+  private final List<Reading> tasks;
+  private final List<Snapshot.ParkedLength> parked;
+  private final List<Table> tables = new ArrayList<>();
+
+  /** The worst that is so. */
+  public enum Health {
+    HEALTHY,
+    /** Differences remain, or records are parked. */
+    DIFFERENT,
+    /** The daemon is not running, a task waits, or a table could not be compared. */
+    STALLED
+  }
+
+  private record Table(
+      String name, @Nullable Instant appliedAt, @Nullable TableStanding standing) {}
+
+  public StatusReport(Path dataDirectory, List<TableStanding> standings, Instant now) {
+    Optional<Snapshot> last = Snapshot.read(dataDirectory);
+    Optional<Snapshot> alive = last.filter(snapshot -> snapshot.isAliveAt(now));
+    this.now = now;
+    this.seenAt = last.map(Snapshot::writtenAt).orElse(null);
+    this.running = alive.isPresent();
+    this.tasks = alive.map(Snapshot::tasks).orElse(List.of());
+    this.parked = alive.map(Snapshot::parked).orElse(List.of());
+
+    Map<String, Instant> applied = new HashMap<>();
+    for (Snapshot.Freshness table : last.map(Snapshot::tables).orElse(List.of())) {
+      // The earliest among its tasks: what was shared but not yet written has not arrived.
+      applied.merge(table.table(), table.appliedAt(), (a, b) -> a.isBefore(b) ? a : b);
+    }
+    for (TableStanding standing : standings) {
+      String name = standing.outcome().table();
+      tables.add(new Table(name, applied.get(name), standing));
+    }
+    standings.forEach(standing -> applied.remove(standing.outcome().table()));
+    applied.forEach((name, at) -> tables.add(new Table(name, at, null)));
+    tables.sort(Comparator.comparing(Table::name));
+  }
+
+  public Health health() {
+    Set<Execution.State> outcomes = new HashSet<>();
+    for (Table table : tables) {
+      if (table.standing() != null) {
+        outcomes.add(table.standing().outcome().state());
+      }
+    }
+    outcomes.remove(Execution.State.CONVERGED);
+    if (!running
+        || tasks.stream().anyMatch(task -> task.waiting() != null)
+        || outcomes.contains(Execution.State.FAILED)) {
+      return Health.STALLED;
+    }
+    return outcomes.isEmpty() && parked.stream().allMatch(queue -> queue.messages() == 0)
+        ? Health.HEALTHY
+        : Health.DIFFERENT;
+  }
+
+  public void print(PrintWriter out) {
+    out.println(
+        running
+            ? "The daemon is running."
+            : "The daemon is not running"
+                + (seenAt == null ? "." : "; last seen " + ago(seenAt) + "."));
+    grid(TASK_HEADINGS, 5, tasks.stream().map(StatusReport::cells).toList(), out);
+    grid(TABLE_HEADINGS, 0, tables.stream().map(this::cells).toList(), out);
+    for (Snapshot.ParkedLength queue : parked) {
+      if (queue.messages() > 0) {
+        out.printf(
+            "%nParked in %s: %s. See agent parked list%n",
+            Event.printable(queue.queue()), Words.number(queue.messages()));
+      }
+    }
+    out.flush();
+  }
+
+  private static void grid(
+      List<String> headings, int figures, List<List<String>> rows, PrintWriter out) {
+    if (!rows.isEmpty()) {
+      out.println();
+      Grid grid = new Grid(headings, column -> column > 0 && column <= figures, out);
+      rows.forEach(grid::add);
+      grid.finish();
+    }
+  }
+
+  private static List<String> cells(Reading task) {
+    return List.of(
+        task.task(),
+        Words.number(task.applied()),
+        Words.number(task.rate()) + "/s",
+        Words.number(task.backlog()),
+        task.lag(),
+        Words.number(task.parked()),
+        requireNonNullElse(task.waiting(), "-"));
+  }
+
+  private List<String> cells(Table table) {
+    TableStanding standing = table.standing();
+    if (standing == null) {
+      return List.of(table.name(), "-", ago(table.appliedAt()), "none", "-");
+    }
+    Execution outcome = standing.outcome();
+    return List.of(
+        table.name(),
+        outcome.queue(),
+        ago(table.appliedAt()),
+        standing.proof() == null ? "none" : proof(standing.proof()),
+        outcome.state() == Execution.State.CONVERGED
+            ? "-"
+            : "%s %s: agent executions %s"
+                .formatted(outcome.state(), ago(outcome.endedAt()), outcome.id()));
+  }
+
+  private String proof(Execution proof) {
+    Plan plan = proof.plan();
+    String how = plan == null ? "" : " of " + plan.scope().depth();
+    String where =
+        plan == null || plan.scope().where() == null ? "" : " where " + plan.scope().where();
+    return "%s (%s%s%s)".formatted(ago(proof.endedAt()), proof.kind(), how, where);
+  }
+
+  private String ago(@Nullable Instant time) {
+    return time == null ? "-" : Words.span(Duration.between(time, now)) + " ago";
+  }
+
+  public void json(PrintWriter out) {
+    JsonOutput.write(out, this::write);
+  }
+
+  private void write(JsonGenerator json) throws IOException {
+    json.writeStartObject();
+    text(json, "health", Words.constant(health()));
+    json.writeBooleanField("running", running);
+    text(json, "seen_at", seenAt);
+    json.writeArrayFieldStart("tasks");
+    for (Reading task : tasks) {
+      json.writeStartObject();
+      task.writeMembers(json);
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+    json.writeArrayFieldStart("tables");
+    for (Table table : tables) {
+      Optional<TableStanding> standing = Optional.ofNullable(table.standing());
+      Optional<Execution> outcome = standing.map(TableStanding::outcome);
+      json.writeStartObject();
+      text(json, "table", table.name());
+      text(json, "queue", outcome.map(Execution::queue).orElse(null));
+      text(json, "applied_at", table.appliedAt());
+      text(json, "proved_at", standing.map(TableStanding::provedAt).orElse(null));
+      text(json, "proof", standing.map(TableStanding::proof).map(Execution::id).orElse(null));
+      text(json, "state", outcome.map(Execution::state).orElse(null));
+      text(json, "execution", outcome.map(Execution::id).orElse(null));
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+    json.writeObjectFieldStart("parked");
+    for (Snapshot.ParkedLength queue : parked) {
+      json.writeNumberField(queue.queue(), queue.messages());
+    }
+    json.writeEndObject();
+    json.writeEndObject();
+  }
+}

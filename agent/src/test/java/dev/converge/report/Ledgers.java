@@ -1,0 +1,133 @@
+package dev.converge.report;
+
+import dev.converge.ledger.Counts;
+import dev.converge.ledger.Discrepancy;
+import dev.converge.ledger.Discrepancy.Kind;
+import dev.converge.ledger.Discrepancy.Status;
+import dev.converge.ledger.Execution;
+import dev.converge.ledger.Execution.State;
+import dev.converge.ledger.Ledger;
+import dev.converge.message.Definition;
+import dev.converge.message.Depth;
+import dev.converge.message.Findings;
+import dev.converge.message.Plan;
+import dev.converge.message.Scope;
+import dev.converge.record.Key;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+
+/** Executions and discrepancies to report on. */
+public final class Ledgers {
+  public static final Instant START = Instant.parse("2027-01-01T10:00:00Z");
+
+  private Ledgers() {}
+
+  public static Plan plan(Plan.Kind kind, int maxDifferences, Scope.Option... options) {
+    Scope scope =
+        new Scope(
+            new Definition(List.of("sys_id"), null, List.of()),
+            Depth.CONTENT,
+            "active=true",
+            null,
+            Set.of(options));
+    return new Plan(kind, scope, true, true, maxDifferences, List.of("s1", "s2"));
+  }
+
+  /** An execution that began so many minutes after {@link #START}. */
+  public static Execution execution(
+      String id, String table, State state, int minute, Plan plan, Counts counts) {
+    Instant start = START.plusSeconds(60L * minute);
+    Instant end = state.isUnderWay() ? null : start.plusMillis(4_200);
+    String targetType = state == State.PENDING_RESPONSE ? null : "postgres";
+    String cause = state == State.HELD ? "the source looks empty" : null;
+    return new Execution(
+        id,
+        "mirror",
+        table,
+        plan,
+        state,
+        targetType,
+        start,
+        start,
+        end,
+        2,
+        counts,
+        cause,
+        List.of(),
+        "{}");
+  }
+
+  public static Execution execution(String id, String table, State state, int minute) {
+    return execution(
+        id, table, state, minute, plan(Plan.Kind.COMPARE, 10_000), Counts.compared(1_234));
+  }
+
+  public static Discrepancy missing(String key, int round, Status status, String reason) {
+    Discrepancy.Evidence evidence =
+        new Discrepancy.Evidence(null, List.of(), "INSERT " + key, reason);
+    return new Discrepancy(Key.of(key), round, Kind.NOT_FOUND, status, false, false, evidence);
+  }
+
+  public static Discrepancy changed(Key key, Status status, String source, String target) {
+    List<Findings.Difference> columns = List.of(new Findings.Difference("state", source, target));
+    return new Discrepancy(
+        key,
+        1,
+        Kind.CHANGED,
+        status,
+        false,
+        false,
+        new Discrepancy.Evidence("7", columns, "UPDATE " + key, null));
+  }
+
+  public static Discrepancy deleted(String key) {
+    Discrepancy.Evidence evidence =
+        new Discrepancy.Evidence(null, List.of(), "DELETE " + key, null);
+    return new Discrepancy(
+        Key.of(key), 1, Kind.EXTRA, Status.SYNCED_IN_DATABASE, true, true, evidence);
+  }
+
+  public static Execution save(Ledger ledger, Execution execution, Discrepancy... rows) {
+    ledger.write(
+        books -> {
+          books.executions().save(execution);
+          books.discrepancies().save(execution.id(), List.of(rows));
+        });
+    return execution;
+  }
+
+  /** An execution that repaired one key, deleted one, and left a parked one after two rounds. */
+  public static Execution mixed(Ledger ledger, Scope.Option... options) {
+    return save(
+        ledger,
+        execution(
+            "e1",
+            "incident",
+            State.DIFFERENT,
+            0,
+            plan(Plan.Kind.COMPARE, 10_000, options),
+            new Counts(500_000, 1, 1, 1, 2, 1, 1)),
+        changed(Key.of("a1", "x"), Status.RESHARED, "closed", null),
+        missing("m2", 1, Status.RESHARED, null),
+        missing("m2", 2, Status.UNRESOLVED, "due is not a date"),
+        deleted("z3"));
+  }
+
+  /** An execution that found these keys missing, and repaired none. */
+  public static Execution lacking(Ledger ledger, int maxDifferences, List<String> keys) {
+    int count = keys.size();
+    return save(
+        ledger,
+        execution(
+            "e2",
+            "problem",
+            State.DIFFERENT,
+            1,
+            plan(Plan.Kind.COMPARE, maxDifferences),
+            new Counts(count, count, 0, 0, 0, 0, count)),
+        keys.stream()
+            .map(key -> missing(key, 1, Status.UNRESOLVED, null))
+            .toArray(Discrepancy[]::new));
+  }
+}

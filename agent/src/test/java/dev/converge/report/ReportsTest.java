@@ -1,0 +1,225 @@
+package dev.converge.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.converge.ledger.Counts;
+import dev.converge.ledger.Discrepancy.Status;
+import dev.converge.ledger.Execution;
+import dev.converge.ledger.Execution.State;
+import dev.converge.ledger.Executions;
+import dev.converge.ledger.Ledger;
+import dev.converge.message.Plan;
+import dev.converge.message.Scope;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVRecord;
+import org.apache.pdfbox.Loader;
+import org.apache.pdfbox.pdmodel.PDDocument;
+import org.apache.pdfbox.text.PDFTextStripper;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class ReportsTest {
+  private Ledger ledger;
+
+  @BeforeEach
+  void open(@TempDir Path directory) {
+    ledger = Ledger.inDirectory(directory);
+  }
+
+  @AfterEach
+  void close() {
+    ledger.close();
+  }
+
+  @Test
+  void textShowsTheExecutionAndEachKeyOnce() throws IOException {
+    assertThat(report(Ledgers.mixed(ledger, Scope.Option.SHOW_VALUES), Format.TEXT))
+        .isEqualToNormalizingNewlines(
+            """
+            incident: different
+              Execution    e1
+              Kind         compare at depth content, repairing
+              Condition    active=true
+              Shares       s1, s2
+              Time frame   2027-01-01 10:00:00 to 2027-01-01 10:00:04 UTC (4.2s)
+              Target type  postgres
+              Rounds       2
+              Counts       500,000 compared, 1 missing, 1 changed, 1 extra, 2 reshared, 1 deleted, 1 unresolved
+              To undelete  agent undelete e1
+
+            KEY    KIND       STATUS              DETAIL
+            m2     not found  unresolved          parked: due is not a date
+            a1, x  changed    reshared            state (source "closed", target NULL)
+            z3     extra      synced in database
+            """);
+  }
+
+  @Test
+  void heldExecutionSaysWhyAndHowToGoOn() throws IOException {
+    assertThat(report(Ledgers.execution("e9", "incident", State.HELD, 0), Format.TEXT))
+        .contains("the source looks empty", "agent approve e9")
+        .doesNotContain("undelete");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void valuesAreShownOnlyIfAskedFor(Format format) throws IOException {
+    assertThat(report(Ledgers.mixed(ledger), format))
+        .contains("incident", "active=true", "s2", "postgres", "due is not a date", "z3")
+        .doesNotContain("closed");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void controlCharactersAreSpelledOut(Format format) throws IOException {
+    assertThat(report(Ledgers.lacking(ledger, 10, List.of("a\u001b[2J")), format))
+        .containsIgnoringCase("a\\u001b[2J")
+        .doesNotContain("\u001b");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void listStopsAtTheLimitWithUnresolvedKeysFirstAndSaysSo(Format format) throws IOException {
+    Execution execution =
+        Ledgers.save(
+            ledger,
+            Ledgers.execution(
+                "e1",
+                "t",
+                State.DIFFERENT,
+                0,
+                Ledgers.plan(Plan.Kind.COMPARE, 2),
+                new Counts(9, 3, 0, 0, 2, 0, 1)),
+            Ledgers.missing("key-a", 1, Status.RESHARED, null),
+            Ledgers.missing("key-b", 1, Status.RESHARED, null),
+            Ledgers.missing("key-c", 1, Status.UNRESOLVED, null));
+    assertThat(report(execution, format))
+        .containsSubsequence(
+            "key-c",
+            "key-a",
+            format == Format.JSON ? "\"truncated\": true" : "Only the first 2 keys")
+        .doesNotContain("key-b");
+  }
+
+  @Test
+  void listThatJustFitsIsNotCalledShort() throws IOException {
+    assertThat(report(Ledgers.lacking(ledger, 2, List.of("a", "b")), Format.TEXT))
+        .doesNotContain("Only");
+  }
+
+  @Test
+  void jsonOpensWithTheContractsMembersAndGivesEveryRound() throws IOException {
+    String text = report(Ledgers.mixed(ledger), Format.JSON);
+    assertThat(text.replaceAll("\\s", ""))
+        .startsWith(
+            "{\"id\":\"e1\",\"table\":\"incident\",\"state\":\"different\",\"rounds\":2,\"compared\":500000,"
+                + "\"missing\":1,\"changed\":1,\"extra\":1,\"reshared\":2,\"deleted\":1,\"unresolved\":1,");
+    JsonNode rows = new ObjectMapper().readTree(text).get("discrepancies");
+    assertThat(rows)
+        .extracting(
+            row -> row.get("key") + " " + row.get("round") + " " + row.get("status").asText())
+        .containsExactly(
+            "\"m2\" 1 reshared",
+            "\"m2\" 2 unresolved",
+            "[\"a1\",\"x\"] 1 reshared",
+            "\"z3\" 1 synced_in_database");
+  }
+
+  @Test
+  void sqlHasEveryKeyOnceWithDeletesFirst() {
+    StringWriter out = new StringWriter();
+    new Reports(ledger, 1).sql(Ledgers.mixed(ledger), new PrintWriter(out));
+    assertThat(out.toString().lines()).containsExactly("DELETE z3;", "UPDATE a1, x;", "INSERT m2;");
+  }
+
+  @Test
+  void csvKeepsKeysAsText() throws IOException {
+    List<String> keys = List.of("=1+1", "007", "1e5", "MARCH1", "TRUE", "@x", "a,\"b\"", "'q");
+    assertThat(csv(Ledgers.lacking(ledger, 10, keys)))
+        .extracting(row -> row.get("key"))
+        .containsExactlyInAnyOrderElementsOf(keys.stream().map(key -> "'" + key).toList());
+  }
+
+  @Test
+  void csvWithNoKeysStillHasTheExecutionAndNoFormula() throws IOException {
+    assertThat(csv(Ledgers.execution("e1", "=SUM(A1)", State.CONVERGED, 0)))
+        .singleElement()
+        .satisfies(
+            row ->
+                assertThat(row.toMap())
+                    .containsEntry("table", "'=SUM(A1)")
+                    .containsEntry("compared", "1234"));
+  }
+
+  @Test
+  void pdfShowsAccentedGreekAndCyrillicKeysAndSpellsOutTheRest() throws IOException {
+    List<String> keys = List.of("Ångström-ő", "Ελληνικά", "Кириллица", "office", "中😀");
+    assertThat(report(Ledgers.lacking(ledger, 10, keys), Format.PDF))
+        .contains("Ångström-ő", "Ελληνικά", "Кириллица", "office", "\\u4e2d\\u1f600");
+  }
+
+  @Test
+  void pdfLosesNothingAcrossLinesAndPages() throws IOException {
+    List<String> keys =
+        new ArrayList<>(IntStream.range(1000, 1200).mapToObj(i -> "key" + i).toList());
+    keys.add("Ж".repeat(3_000));
+    String text = report(Ledgers.lacking(ledger, 1_000, keys), Format.PDF);
+    assertThat(text).contains(keys.subList(0, 200)).contains("page 7");
+    assertThat(text.chars().filter(letter -> letter == 'Ж')).hasSize(3_000);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void listGivesEachExecution(Format format) throws IOException {
+    Ledgers.mixed(ledger);
+    Ledgers.save(
+        ledger, Ledgers.execution("e2", "problem", State.PENDING_RESPONSE, 1, null, Counts.ZERO));
+    Reports reports = new Reports(ledger);
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    reports.export(reports.latest(Executions.Filter.ANY, 10), format, Output.to(out));
+    assertThat(text(out, format))
+        .containsSubsequence("e2", "problem", "pending_response", "e1", "incident", "different");
+  }
+
+  private List<CSVRecord> csv(Execution execution) throws IOException {
+    String text = report(execution, Format.CSV);
+    assertThat(text).startsWith("\uFEFF");
+    return CSVFormat.RFC4180
+        .builder()
+        .setHeader()
+        .get()
+        .parse(new StringReader(text.substring(1)))
+        .getRecords();
+  }
+
+  private String report(Execution execution, Format format) throws IOException {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    new Reports(ledger).export(execution, format, Output.to(out));
+    return text(out, format);
+  }
+
+  private static String text(ByteArrayOutputStream out, Format format) throws IOException {
+    if (format != Format.PDF) {
+      return out.toString(UTF_8);
+    }
+    try (PDDocument document = Loader.loadPDF(out.toByteArray())) {
+      return new PDFTextStripper().getText(document);
+    }
+  }
+}

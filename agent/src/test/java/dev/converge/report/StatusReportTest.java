@@ -1,0 +1,112 @@
+package dev.converge.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.converge.ledger.Execution.State;
+import dev.converge.report.StatusReport.Health;
+import dev.converge.status.TaskStatus;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StatusReportTest {
+  @TempDir Path directory;
+  private final TaskStatus task = new TaskStatus("warehouse");
+
+  @Test
+  void daemonIsRunningOnlyWhileItsSnapshotIsFresh() throws IOException {
+    assertThat(report().health()).isEqualTo(Health.STALLED);
+    Pulse pulse = pulse();
+    assertThat(report().health()).isEqualTo(Health.HEALTHY);
+    assertThat(new StatusReport(directory, List.of(), Instant.now().plusSeconds(60)).health())
+        .isEqualTo(Health.STALLED);
+    pulse.close();
+    assertThat(text(report())).startsWith("The daemon is not running; last seen");
+
+    Files.writeString(directory.resolve("status.json"), "{\"written");
+    assertThat(report().health()).isEqualTo(Health.STALLED);
+  }
+
+  @Test
+  void waitingTaskIsStalledAndSaysWhy() {
+    task.addApplied("incident", 1_500);
+    task.backlog("mirror", 48);
+    task.lag(Duration.ofMillis(1_400));
+    task.waiting(this, "permission denied");
+    Pulse pulse = pulse();
+    StatusReport report = report();
+    pulse.close();
+
+    assertThat(report.health()).isEqualTo(Health.STALLED);
+    assertThat(text(report))
+        .containsPattern("warehouse +1,500 +0/s +48 +1.4s +0 +permission denied");
+  }
+
+  @Test
+  void tablesLastOutcomeDecidesTheHealth() {
+    Pulse pulse = pulse();
+    Map<State, Health> healths = new HashMap<>();
+    for (State state : List.of(State.CONVERGED, State.DIFFERENT, State.HELD, State.FAILED)) {
+      healths.put(
+          state,
+          report(new TableStanding(Ledgers.execution("e1", "incident", state, 0), null)).health());
+    }
+    pulse.close();
+
+    assertThat(healths)
+        .isEqualTo(
+            Map.of(
+                State.CONVERGED,
+                Health.HEALTHY,
+                State.DIFFERENT,
+                Health.DIFFERENT,
+                State.HELD,
+                Health.DIFFERENT,
+                State.FAILED,
+                Health.STALLED));
+  }
+
+  @Test
+  void freshnessOutlivesARestart() {
+    task.addApplied("incident", 1);
+    pulse().close();
+    new Pulse(directory, List.of(new TaskStatus("warehouse")), List.of(), Map.of()).close();
+
+    assertThat(text(report())).containsPattern("incident +- +\\S+ ago +none");
+  }
+
+  @Test
+  void statusLineIsQuietWhileNothingMoves() {
+    StatusLine line = new StatusLine(task);
+    Instant start = Ledgers.START;
+    assertThat(line.next(start)).isPresent();
+    assertThat(line.next(start.plusSeconds(10))).isEmpty();
+    task.backlog("mirror", 1);
+    assertThat(line.next(start.plusSeconds(20))).isPresent();
+    assertThat(line.next(start.plusSeconds(190))).isEmpty();
+    assertThat(line.next(start.plusSeconds(200))).isPresent();
+  }
+
+  private Pulse pulse() {
+    return new Pulse(directory, List.of(task), List.of(), Map.of());
+  }
+
+  private StatusReport report(TableStanding... tables) {
+    return new StatusReport(directory, List.of(tables), Instant.now());
+  }
+
+  private static String text(StatusReport report) {
+    StringWriter out = new StringWriter();
+    report.print(new PrintWriter(out));
+    return out.toString();
+  }
+}

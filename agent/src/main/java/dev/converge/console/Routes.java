@@ -1,0 +1,92 @@
+package dev.converge.console;
+
+import static java.util.Objects.requireNonNull;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
+import dev.converge.broker.Broker;
+import dev.converge.ledger.Ledger;
+import dev.converge.report.Format;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** What each path answers. */
+final class Routes implements HttpHandler {
+  private final Gate gate;
+  private final Ledger ledger;
+  private final Activity activity;
+  private final Exports exports;
+  private final ParkedRecords parked;
+
+  Routes(Gate gate, Ledger ledger, Activity activity, List<Broker> brokers) {
+    this.gate = gate;
+    this.ledger = ledger;
+    this.activity = activity;
+    this.exports = new Exports(ledger);
+    this.parked = new ParkedRecords(brokers);
+  }
+
+  @Override
+  public void handle(HttpExchange http) throws IOException {
+    Exchange exchange = new Exchange(http);
+    try {
+      gate.admit(http);
+      answer(exchange);
+    } catch (Refusal refusal) {
+      exchange.text(refusal.status(), String.valueOf(refusal.getMessage()));
+    } catch (OutageException outage) {
+      exchange.text(HttpURLConnection.HTTP_UNAVAILABLE, outage.reason());
+    } catch (RuntimeException bug) {
+      Event.error("bug").with("path", exchange.path()).log(bug);
+      exchange.text(HttpURLConnection.HTTP_INTERNAL_ERROR, "something went wrong; see the log");
+    } finally {
+      http.close();
+    }
+  }
+
+  private void answer(Exchange exchange) throws IOException {
+    switch (exchange.path()) {
+      case "/" -> file(exchange, "index.html", "text/html");
+      case "/console.css" -> file(exchange, "console.css", "text/css");
+      case "/console.js", "/chart.js", "/dom.js", "/executions.js" ->
+          file(exchange, exchange.path().substring(1), "text/javascript");
+      case "/icon.svg" -> file(exchange, "icon.svg", "image/svg+xml");
+      case "/health" -> health(exchange);
+      case "/metrics" -> Metrics.answer(exchange, activity, ledger);
+      case "/tasks.json" -> exchange.json(activity::write);
+      case "/parked.json" -> parked.answer(exchange);
+      case "/executions.json" -> exports.list(exchange, Format.JSON);
+      case "/executions.csv" -> exports.list(exchange, Format.CSV);
+      case "/executions.pdf" -> exports.list(exchange, Format.PDF);
+      case "/execution.json" -> exports.one(exchange, Format.JSON);
+      case "/execution.csv" -> exports.one(exchange, Format.CSV);
+      case "/execution.pdf" -> exports.one(exchange, Format.PDF);
+      default -> throw new Refusal(HttpURLConnection.HTTP_NOT_FOUND, "there is no such page");
+    }
+  }
+
+  private void health(Exchange exchange) throws IOException {
+    String waits =
+        activity.tasks().stream()
+            .flatMap(
+                task -> task.reasonForWaiting().map(why -> task.task() + " waits: " + why).stream())
+            .map(Event::printable)
+            .collect(Collectors.joining("\n"));
+    if (waits.isEmpty()) {
+      exchange.text(HttpURLConnection.HTTP_OK, "ok");
+    } else {
+      exchange.text(HttpURLConnection.HTTP_UNAVAILABLE, waits);
+    }
+  }
+
+  private static void file(Exchange exchange, String name, String type) throws IOException {
+    try (InputStream file = requireNonNull(Routes.class.getResourceAsStream("/console/" + name))) {
+      exchange.send(HttpURLConnection.HTTP_OK, type + "; charset=utf-8", file.readAllBytes());
+    }
+  }
+}

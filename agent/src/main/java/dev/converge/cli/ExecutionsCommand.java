@@ -1,0 +1,204 @@
+package dev.converge.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.converge.daemon.Agent;
+import dev.converge.daemon.UsageException;
+import dev.converge.ledger.Execution;
+import dev.converge.ledger.Executions;
+import dev.converge.ledger.Ledger;
+import dev.converge.report.Format;
+import dev.converge.report.Output;
+import dev.converge.report.Reports;
+import dev.converge.status.Event;
+import dev.converge.status.OutageException;
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    description = "List executions, newest first, or show one with its discrepancies.",
+    sortOptions = false,
+    footer = {
+      "%nExamples:",
+      "  agent executions --table incident --state different",
+      "  agent executions 270101-3f9a1c27be04 --pdf --output proof.pdf"
+    })
+final class ExecutionsCommand implements Callable<Integer> {
+  private static final int LINES = 100;
+
+  @Parameters(paramLabel = "ID", arity = "0..1", description = "The execution to show.")
+  @Nullable String id;
+
+  @Option(names = "--table", paramLabel = "NAME", description = "List only this table's.")
+  @Nullable String table;
+
+  @Option(names = "--state", paramLabel = "STATE", description = "One of ${COMPLETION-CANDIDATES}.")
+  Execution.@Nullable State state;
+
+  @Option(names = "--target-type", paramLabel = "TYPE", description = "Such as postgres.")
+  @Nullable String targetType;
+
+  @Option(names = "--limit", paramLabel = "N", description = "Default: 100 as text, otherwise all.")
+  @Nullable Integer limit;
+
+  @Option(names = "--json", description = "As JSON.")
+  boolean json;
+
+  @Option(names = "--csv", description = "As CSV, for a spreadsheet.")
+  boolean csv;
+
+  @Option(names = "--pdf", description = "As a PDF.")
+  boolean pdf;
+
+  @Option(names = "--output", paramLabel = "FILE", description = "Default: standard output.")
+  @Nullable Path file;
+
+  @Option(names = "--cancel", description = "End the execution, if it is under way or held.")
+  boolean cancel;
+
+  @Option(
+      names = "--delete",
+      description = "Remove the execution from the ledger, if it has ended.")
+  boolean delete;
+
+  @Mixin Sides sides = new Sides();
+
+  @Spec
+  @SuppressWarnings("NullAway.Init")
+  CommandSpec command;
+
+  private interface Export {
+    void to(Output output) throws IOException;
+  }
+
+  @Override
+  public Integer call() {
+    checkUsage();
+    try (Agent agent = new Agent(sides.read())) {
+      Reports reports = new Reports(agent.ledger());
+      if (id == null) {
+        list(reports, agent.ledger());
+      } else if (delete) {
+        delete(agent.ledger(), Subject.execution(agent.ledger(), id));
+      } else {
+        Execution found = Subject.execution(agent.ledger(), id);
+        Execution execution = cancel ? cancel(agent, found) : found;
+        write(output -> reports.export(execution, format(), output));
+      }
+    }
+    return Exit.EQUAL;
+  }
+
+  private void checkUsage() {
+    long formats = Stream.of(json, csv, pdf).filter(given -> given).count();
+    refuseIf(formats > 1, "give only one of --json, --csv and --pdf");
+    refuseIf(id == null && (cancel || delete), "--cancel and --delete need an execution's ID");
+    refuseIf(
+        delete && (cancel || formats > 0 || file != null),
+        "--delete goes with no other action or output");
+    refuseIf(
+        id != null && (table != null || state != null || targetType != null || limit != null),
+        "--table, --state, --target-type and --limit narrow the list; leave them out with an ID");
+    refuseIf(limit != null && limit < 1, "--limit must be at least 1, not " + limit);
+    refuseIf(
+        pdf && file == null && outputIsTerminal(),
+        "a PDF is not for a terminal; give --output FILE");
+  }
+
+  private static void refuseIf(boolean wrong, String why) {
+    if (wrong) {
+      throw new UsageException(why);
+    }
+  }
+
+  private Format format() {
+    if (json || csv) {
+      return json ? Format.JSON : Format.CSV;
+    }
+    return pdf ? Format.PDF : Format.TEXT;
+  }
+
+  private void list(Reports reports, Ledger ledger) {
+    Executions.Filter filter = new Executions.Filter(table, state, targetType);
+    boolean abridged = limit == null && format() == Format.TEXT;
+    int most = requireNonNullElse(limit, abridged ? LINES : Integer.MAX_VALUE);
+    write(output -> reports.export(reports.latest(filter, most), format(), output));
+    if (abridged
+        && ledger.read(books -> books.executions().list(filter, LINES + 1)).size() > LINES) {
+      command
+          .commandLine()
+          .getErr()
+          .printf("These are the latest %d; --limit shows more.%n", LINES);
+    }
+  }
+
+  private static Execution cancel(Agent agent, Execution execution) {
+    refuseIf(
+        hasEnded(execution),
+        "execution " + execution.id() + " has already ended " + execution.state());
+    return Subject.errandOn(agent, execution.queue()).cancel(execution);
+  }
+
+  private void delete(Ledger ledger, Execution execution) {
+    refuseIf(
+        !hasEnded(execution),
+        "execution "
+            + execution.id()
+            + " is "
+            + execution.state()
+            + "; end it first with --cancel");
+    ledger.write(books -> books.executions().delete(execution.id()));
+    out().println("Deleted execution " + Event.printable(execution.id()) + ".");
+  }
+
+  private static boolean hasEnded(Execution execution) {
+    return !execution.state().isUnderWay() && execution.state() != Execution.State.HELD;
+  }
+
+  private void write(Export export) {
+    try {
+      if (file == null) {
+        // Not System.out, which would hide a full disk.
+        export.to(
+            new Output(out(), new BufferedOutputStream(new FileOutputStream(FileDescriptor.out))));
+      } else {
+        try (OutputStream stream = new BufferedOutputStream(new FileOutputStream(file.toFile()))) {
+          export.to(Output.to(stream));
+        }
+      }
+    } catch (IOException e) {
+      throw new OutageException("cannot write the report: " + e.getMessage(), null, e);
+    }
+  }
+
+  private PrintWriter out() {
+    return command.commandLine().getOut();
+  }
+
+  /** Java's own answer is about input and output together, so Linux is asked first. */
+  @SuppressWarnings("SystemConsoleNull")
+  private static boolean outputIsTerminal() {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/self/fd/1"))
+          .toString()
+          .matches("/dev/(pts/|tty|console).*");
+    } catch (IOException notLinux) {
+      return System.console() != null;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package dev.converge.cli;
+
+import dev.converge.config.Settings;
+import dev.converge.daemon.Endpoints;
+import dev.converge.ledger.Ledger;
+import dev.converge.report.StatusReport;
+import dev.converge.report.TableStanding;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+    description = "Show how the daemon's tasks are doing, and when each table was last proved.",
+    exitCodeListHeading = "%nExit codes:%n",
+    exitCodeList = {
+      "0:the daemon runs, and all is well",
+      "1:a table's last outcome is different or held, or messages are parked",
+      "2:bad usage or settings",
+      "3:the daemon is not running, a task waits, or a table's last execution failed"
+    })
+final class StatusCommand implements Callable<Integer> {
+  @Option(names = "--json", description = "Print one JSON object.")
+  boolean json;
+
+  @Mixin Conf conf = new Conf();
+
+  @Spec
+  @SuppressWarnings("NullAway.Init")
+  CommandSpec command;
+
+  @Override
+  public Integer call() {
+    Settings settings = conf.read();
+    StatusReport report =
+        new StatusReport(settings.dataDirectory(), standings(settings), Instant.now());
+    if (json) {
+      report.json(command.commandLine().getOut());
+    } else {
+      report.print(command.commandLine().getOut());
+    }
+    return switch (report.health()) {
+      case HEALTHY -> Exit.EQUAL;
+      case DIFFERENT -> Exit.DIFFERENT;
+      case STALLED -> Exit.UNFINISHED;
+    };
+  }
+
+  private static List<TableStanding> standings(Settings settings) {
+    if (settings.monitored().isEmpty()) {
+      return List.of();
+    }
+    try (Ledger ledger = Endpoints.ledger(settings)) {
+      return TableStanding.all(ledger);
+    }
+  }
+}

@@ -1,22 +1,42 @@
 package dev.converge.cli;
 
 import dev.converge.demo.Demo;
+import java.io.PrintWriter;
+import java.net.URI;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(
     description = "Show the whole loop on generated incidents: share, damage, compare, converge.")
 final class DemoCommand implements Callable<Integer> {
+  @Option(names = "--serve", description = "Then keep the console open, until Ctrl-C.")
+  boolean serve;
+
   @Spec
   @SuppressWarnings("NullAway.Init")
   CommandSpec command;
 
   @Override
-  public Integer call() {
-    try (Demo demo = new Demo(command.commandLine().getOut())) {
-      return demo.run() ? Exit.EQUAL : Exit.UNFINISHED;
+  public Integer call() throws InterruptedException {
+    PrintWriter out = command.commandLine().getOut();
+    try (Demo demo = new Demo(out)) {
+      if (!demo.run()) {
+        return Exit.UNFINISHED;
+      }
+      if (!serve) {
+        return Exit.EQUAL;
+      }
+      Optional<URI> page = demo.agent().startConsole();
+      if (page.isPresent()) {
+        Runtime.getRuntime().addShutdownHook(new Thread(demo::close));
+        out.printf("%nThe console is at %s until Ctrl-C.%n", page.get()).flush();
+        Thread.currentThread().join();
+      }
+      return Exit.UNFINISHED;
     }
   }
 }

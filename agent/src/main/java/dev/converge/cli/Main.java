@@ -46,6 +46,8 @@ public final class Main {
     commands.put("share", ShareCommand::new);
     commands.put("audit", AuditCommand::new);
     commands.put("compare", CompareCommand::new);
+    commands.put("executions", ExecutionsCommand::new);
+    commands.put("status", StatusCommand::new);
     commands.put("approve", ApproveCommand::new);
     commands.put("undelete", UndeleteCommand::new);
     commands.put("attachment", AttachmentCommand::new);

@@ -6,10 +6,12 @@ import dev.converge.broker.Broker;
 import dev.converge.broker.MessageConnection;
 import dev.converge.broker.Seat;
 import dev.converge.config.Settings;
+import dev.converge.console.Console;
 import dev.converge.export.ExportFile;
 import dev.converge.ledger.Job;
 import dev.converge.ledger.Ledger;
 import dev.converge.monitor.Monitor;
+import dev.converge.report.Pulse;
 import dev.converge.share.Imports;
 import dev.converge.share.Share;
 import dev.converge.status.TaskStatus;
@@ -17,6 +19,7 @@ import dev.converge.status.Threads;
 import dev.converge.subscribe.Subscriber;
 import dev.converge.table.Source;
 import dev.converge.table.Target;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -47,6 +50,7 @@ public final class Agent implements AutoCloseable {
   private final List<TaskStatus> tasks = new CopyOnWriteArrayList<>();
   private final Deque<Runnable> toClose = new ConcurrentLinkedDeque<>();
   private final Map<String, Broker> brokers = new ConcurrentHashMap<>();
+  private final Map<TaskStatus, Broker> subscribers = new ConcurrentHashMap<>();
   private @Nullable EmbeddedBroker embedded;
 
   public Agent(Settings settings) {
@@ -77,6 +81,27 @@ public final class Agent implements AutoCloseable {
     settings.subscribe().forEach(this::startSubscribe);
     settings.monitored().forEach(this::startMonitor);
     settings.share().forEach(task -> startShare(task, true));
+    Pulse pulse =
+        new Pulse(settings.dataDirectory(), tasks, List.copyOf(brokers.values()), subscribers);
+    toClose.push(pulse::close);
+    if (settings.console().enabled()) {
+      startConsole();
+    }
+  }
+
+  /** Serves the console for the roles started so far, and gives its address if it could. */
+  public Optional<URI> startConsole() {
+    Settings.Console wanted = settings.console();
+    Console console =
+        Console.start(
+            wanted.address(),
+            wanted.port(),
+            wanted.token(),
+            ledger,
+            tasks,
+            List.copyOf(brokers.values()));
+    toClose.push(console::close);
+    return console.uri();
   }
 
   /** Waits until each role consumes its queue, or stands by for another process that does. */
@@ -170,6 +195,7 @@ public final class Agent implements AutoCloseable {
         new Subscriber.Resources(
             Math.max(LEAST_INBOX_BYTES, Math.min(MOST_INBOX_BYTES, share)), spillDirectory());
     TaskStatus status = status(task.settings().name());
+    subscribers.put(status, broker);
     for (String shard : shards) {
       Target target = Endpoints.target(task, settings.dataDirectory());
       toClose.push(target::close);

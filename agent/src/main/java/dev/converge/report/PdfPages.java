@@ -14,7 +14,8 @@ import org.apache.pdfbox.pdmodel.common.PDRectangle;
 /** Sets rows of wrapped text down landscape pages, which wait in a temporary file until saved. */
 final class PdfPages implements AutoCloseable {
   private static final PDRectangle PAGE =
-      new PDRectangle(PDRectangle.A4.getHeight(), PDRectangle.A4.getWidth());
+      new PDRectangle(
+          /* width= */ PDRectangle.A4.getHeight(), /* height= */ PDRectangle.A4.getWidth());
   private static final float MARGIN = 40;
   private static final float GUTTER = 8;
   private static final float LEADING = 1.35f;

@@ -124,7 +124,7 @@ final class Words {
 
   static String span(Duration span) {
     if (span.toMinutes() < 1) {
-      return Math.max(0, span.toMillis()) / 100 / 10.0 + "s";
+      return String.format(Locale.ROOT, "%.1fs", Math.max(0, span.toMillis()) / 1000.0);
     }
     if (span.toHours() < 1) {
       return span.toMinutes() + "m" + span.toSecondsPart() + "s";

@@ -19,22 +19,22 @@ final class SampleIncidents {
 
   private static final String FILL =
       """
-      WITH RECURSIVE counted(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < %d),
+      WITH RECURSIVE counted(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < $rows),
         words(things, troubles, states) AS (SELECT
           '["VPN", "Printer", "Mail", "Laptop", "Payroll", "Wi-Fi", "Badge reader"]',
           '["is down", "is slow", "rejects my password", "keeps restarting", "shows error 500"]',
           '["new", "in progress", "on hold", "resolved"]')
       INSERT INTO incident
-      SELECT lower(hex(randomblob(16))), 2 + n %% 9,
-        datetime('2026-01-01', (n * 97) || ' minutes'), printf('INC%%07d', n),
-        (things ->> (n %% 7)) || ' ' || (troubles ->> (n %% 5)), 1 + n %% 3, states ->> (n %% 4)
+      SELECT lower(hex(randomblob(16))), 2 + n % 9,
+        datetime('2026-01-01', (n * 97) || ' minutes'), printf('INC%07d', n),
+        (things ->> (n % 7)) || ' ' || (troubles ->> (n % 5)), 1 + n % 3, states ->> (n % 4)
       FROM counted, words
       """;
 
   private SampleIncidents() {}
 
   static void create(String url, int rows) {
-    execute(url, CREATE, String.format(Locale.ROOT, FILL, rows));
+    execute(url, CREATE, FILL.replace("$rows", Integer.toString(rows)));
   }
 
   /** Harms a mirror, and says how. */

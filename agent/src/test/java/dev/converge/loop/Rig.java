@@ -1,5 +1,8 @@
 package dev.converge.loop;
 
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -153,6 +156,14 @@ public final class Rig implements AutoCloseable {
   /** The value of the next message there. */
   public JsonNode value(String suffix) {
     return parse(new String(take(suffix).getBody(), UTF_8)).get("value");
+  }
+
+  /** Takes that many messages from the task's own queue, which allows only consumers. */
+  public List<JsonNode> consume(int count) {
+    BlockingQueue<byte[]> bodies = new LinkedBlockingQueue<>();
+    sure(() -> channel.basicConsume(queue, true, (tag, message) -> bodies.add(message.getBody()), tag -> {}));
+    eventually(() -> assertThat(bodies).hasSize(count));
+    return bodies.stream().map(body -> parse(new String(body, UTF_8))).toList();
   }
 
   /** Returns once the subscriber has dealt with all that was sent. No monitor may be running. */

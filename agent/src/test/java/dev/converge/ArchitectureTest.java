@@ -1,0 +1,59 @@
+package dev.converge;
+
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.converge.record.Row;
+import java.util.Set;
+import java.util.TreeSet;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+
+class ArchitectureTest {
+  private static final JavaClasses PRODUCT = new ClassFileImporter().importUrl(Row.class.getProtectionDomain().getCodeSource().getLocation());
+
+  @ParameterizedTest
+  @CsvSource({
+    "record, ''",
+    "status, ''",
+    "table, record",
+    "message, record",
+    "digest, table record",
+    "broker, message record",
+    "database, table record",
+    "servicenow, table record",
+    "export, table record",
+    "ledger, message record",
+    "subscribe, table digest broker message record",
+    "share, table digest broker message record ledger",
+    "monitor, broker ledger message record",
+    "report, broker ledger message record",
+    "console, report broker ledger message record"
+  })
+  void packageUsesOnlyThoseBelowIt(String name, String allowed) {
+    Set<String> used = new TreeSet<>();
+    for (JavaClass type : PRODUCT) {
+      if (areaOf(type).equals(name)) {
+        type.getDirectDependenciesFromSelf().forEach(dependency -> used.add(areaOf(dependency.getTargetClass())));
+      }
+    }
+    assertThat(used).contains(name).isSubsetOf((allowed + " status outside " + name).split(" "));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"postgres", "sqlite", "mysql", "sqlserver", "oracle", "hana"})
+  void nothingImportsAVendor(String vendor) {
+    String own = "dev.converge.database." + vendor;
+    noClasses().that().resideOutsideOfPackage(own).should().dependOnClassesThat().resideInAPackage(own).check(PRODUCT);
+  }
+
+  private static String areaOf(JavaClass type) {
+    String name = type.getBaseComponentType().getPackageName();
+    return name.startsWith("dev.converge.") ? name.split("\\.")[2] : "outside";
+  }
+}

@@ -1,0 +1,90 @@
+package dev.converge.digest;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.converge.record.Chunks;
+import dev.converge.record.Column;
+import dev.converge.table.Coverage;
+import java.util.Deque;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.nio.file.Path;
+import dev.converge.record.Row;
+import dev.converge.record.RowBuilder;
+import dev.converge.record.TableSchema;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import dev.converge.record.Type;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class SummaryTest {
+  private static final TableSchema TABLE =
+      new TableSchema("t", List.of("id"), null, List.of(Column.of("id", Type.TEXT), Column.of("a", Type.TEXT), Column.of("b", Type.TEXT)));
+
+  @TempDir Path directory;
+  private long traffic;
+  private int largestAnswer;
+
+  @Test
+  void equalTablesExchangeOneSmallSummaryWhateverTheirOrder() {
+    try (Scan source = scan(200_000, i -> row(i, "x", "y"));
+        Scan target = scan(200_000, i -> row(199_999 - i, "x", "y"))) {
+      assertThat(suspects(source, target)).isEmpty();
+      assertThat(traffic).isLessThan(140_000);
+    }
+  }
+
+  @Test
+  void trafficGrowsWithTheDifferencesAndTheSpillServesTheDrillDown() {
+    try (Scan source = scan(200_000, i -> row(i, "ab", "c"));
+        Scan target = scan(200_001, i -> i % 50_000 == 7 ? row(i, "a", "bc") : row(i, "ab", "c"))) {
+      assertThat(source.bytesOnDisk()).isPositive();
+      assertThat(suspects(source, target)).containsExactlyInAnyOrder("7", "50007", "100007", "150007", "200000");
+      assertThat(traffic).isLessThan(150_000);
+    }
+  }
+
+  @Test
+  void nullIsNotEmpty() {
+    assertThat(suspects(scan(1, i -> row(i, null, "")), scan(1, i -> row(i, "", null)))).containsExactly("0");
+  }
+
+  @Test
+  void answersStayBoundedWhenOnlyTheTargetHasRows() {
+    assertThat(suspects(scan(0, i -> null), scan(100_000, i -> row(i, "x", "y")))).hasSize(100_000);
+    assertThat(largestAnswer).isLessThan(50_000);
+  }
+
+  private List<String> suspects(Scan source, Scan target) {
+    List<String> suspects = new ArrayList<>();
+    Deque<List<Long>> requests = new ArrayDeque<>(List.of(List.of(1L)));
+    while (!requests.isEmpty()) {
+      String summary = Summary.of(source, requests.removeFirst()).encode();
+      traffic += summary.length();
+      Summary.Differences found = Summary.decode(summary).against(target, false);
+      largestAnswer = Math.max(largestAnswer, found.suspects().size());
+      found.suspects().forEach(key -> suspects.add(key.text()));
+      requests.addAll(Chunks.of(found.blocks(), 512));
+    }
+    return suspects;
+  }
+
+  /** Scans the rows in two parts. */
+  private Scan scan(int rows, IntFunction<Row> row) {
+    IntFunction<Scan.Part> half =
+        which ->
+            sink -> {
+              IntStream.range(0, rows).filter(i -> i % 2 == which).mapToObj(row).forEach(sink);
+              return Coverage.COMPLETE;
+            };
+    return Scan.of(List.of(half.apply(0), half.apply(1)), new Canonical(TABLE, TABLE, false), directory);
+  }
+
+  private static Row row(int id, String first, String second) {
+    RowBuilder row = new RowBuilder();
+    Arrays.asList(Integer.toString(id), first, second).forEach(row::add);
+    return row.build(TABLE.fields());
+  }
+}

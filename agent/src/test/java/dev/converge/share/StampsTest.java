@@ -1,0 +1,23 @@
+package dev.converge.share;
+
+import java.time.Clock;
+import java.time.Instant;
+import dev.converge.ledger.Ledger;
+import java.util.List;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import java.time.ZoneOffset;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class StampsTest {
+  @Test
+  void stampsNeverGoBackwardsThoughTheClockDoesAcrossARestart(@TempDir Path directory) {
+    Instant noon = Instant.parse("2027-01-01T12:00:00Z");
+    try (Ledger ledger = Ledger.inDirectory(directory)) {
+      Stamps before = new Stamps(ledger, "q", Clock.fixed(noon, ZoneOffset.UTC));
+      Stamps after = new Stamps(ledger, "q", Clock.fixed(noon.minusSeconds(3_600), ZoneOffset.UTC));
+      assertThat(List.of(before.next(), before.next(), after.next(), after.next())).startsWith(noon).isSorted().doesNotHaveDuplicates();
+    }
+  }
+}

@@ -1,21 +1,22 @@
 package dev.converge;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.converge.record.Row;
-import java.util.Set;
-import java.util.TreeSet;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.converge.record.Row;
+import java.util.Set;
+import java.util.TreeSet;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ArchitectureTest {
-  private static final JavaClasses PRODUCT = new ClassFileImporter().importUrl(Row.class.getProtectionDomain().getCodeSource().getLocation());
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .importUrl(Row.class.getProtectionDomain().getCodeSource().getLocation());
 
   @ParameterizedTest
   @CsvSource({
@@ -39,7 +40,8 @@ class ArchitectureTest {
     Set<String> used = new TreeSet<>();
     for (JavaClass type : PRODUCT) {
       if (areaOf(type).equals(name)) {
-        type.getDirectDependenciesFromSelf().forEach(dependency -> used.add(areaOf(dependency.getTargetClass())));
+        type.getDirectDependenciesFromSelf()
+            .forEach(dependency -> used.add(areaOf(dependency.getTargetClass())));
       }
     }
     assertThat(used).contains(name).isSubsetOf((allowed + " status outside " + name).split(" "));
@@ -49,7 +51,13 @@ class ArchitectureTest {
   @ValueSource(strings = {"postgres", "sqlite", "mysql", "sqlserver", "oracle", "hana"})
   void nothingImportsAVendor(String vendor) {
     String own = "dev.converge.database." + vendor;
-    noClasses().that().resideOutsideOfPackage(own).should().dependOnClassesThat().resideInAPackage(own).check(PRODUCT);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(own)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(own)
+        .check(PRODUCT);
   }
 
   private static String areaOf(JavaClass type) {

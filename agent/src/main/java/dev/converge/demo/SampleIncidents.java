@@ -4,7 +4,6 @@ import dev.converge.status.OutageException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Locale;
 import java.util.Properties;
 import org.sqlite.JDBC;
 

@@ -151,9 +151,8 @@ final class JobRun {
 
   private void compareAll() {
     Deque<String> begun = new ArrayDeque<>();
-    // One at a time where a repair could meet a foreign key: the tables come parents first.
-    int atOnce =
-        job.options().repair() && catalogue.source().hasForeignKeys() ? 1 : COMPARES_AT_ONCE;
+    // Repairs go one table at a time, parents first, for the sake of the target's foreign keys.
+    int atOnce = job.options().repair() ? 1 : COMPARES_AT_ONCE;
     for (String name : tables()) {
       if (begun.size() == atOnce) {
         stint.await(begun.removeFirst());

@@ -30,11 +30,6 @@ public interface Source extends Tables {
     return Set.of();
   }
 
-  /** Whether any table refers to another, so that a mirror of it may need parents first. */
-  default boolean hasForeignKeys() {
-    return false;
-  }
-
   /** The tables that the settings share along with this one, each after the one it links to. */
   default List<Companion> companions(String table) {
     return List.of();

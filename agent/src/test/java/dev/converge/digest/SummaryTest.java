@@ -1,27 +1,33 @@
 package dev.converge.digest;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Arrays;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.converge.record.Chunks;
 import dev.converge.record.Column;
-import dev.converge.table.Coverage;
-import java.util.Deque;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.nio.file.Path;
 import dev.converge.record.Row;
 import dev.converge.record.RowBuilder;
 import dev.converge.record.TableSchema;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import dev.converge.record.Type;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.converge.table.Coverage;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class SummaryTest {
   private static final TableSchema TABLE =
-      new TableSchema("t", List.of("id"), null, List.of(Column.of("id", Type.TEXT), Column.of("a", Type.TEXT), Column.of("b", Type.TEXT)));
+      new TableSchema(
+          "t",
+          List.of("id"),
+          null,
+          List.of(
+              Column.of("id", Type.TEXT), Column.of("a", Type.TEXT), Column.of("b", Type.TEXT)));
 
   @TempDir Path directory;
   private long traffic;
@@ -41,14 +47,16 @@ class SummaryTest {
     try (Scan source = scan(200_000, i -> row(i, "ab", "c"));
         Scan target = scan(200_001, i -> i % 50_000 == 7 ? row(i, "a", "bc") : row(i, "ab", "c"))) {
       assertThat(source.bytesOnDisk()).isPositive();
-      assertThat(suspects(source, target)).containsExactlyInAnyOrder("7", "50007", "100007", "150007", "200000");
+      assertThat(suspects(source, target))
+          .containsExactlyInAnyOrder("7", "50007", "100007", "150007", "200000");
       assertThat(traffic).isLessThan(150_000);
     }
   }
 
   @Test
   void nullIsNotEmpty() {
-    assertThat(suspects(scan(1, i -> row(i, null, "")), scan(1, i -> row(i, "", null)))).containsExactly("0");
+    assertThat(suspects(scan(1, i -> row(i, null, "")), scan(1, i -> row(i, "", null))))
+        .containsExactly("0");
   }
 
   @Test
@@ -79,7 +87,8 @@ class SummaryTest {
               IntStream.range(0, rows).filter(i -> i % 2 == which).mapToObj(row).forEach(sink);
               return Coverage.COMPLETE;
             };
-    return Scan.of(List.of(half.apply(0), half.apply(1)), new Canonical(TABLE, TABLE, false), directory);
+    return Scan.of(
+        List.of(half.apply(0), half.apply(1)), new Canonical(TABLE, TABLE, false), directory);
   }
 
   private static Row row(int id, String first, String second) {

@@ -1,20 +1,20 @@
 package dev.converge.loop;
 
-import org.junit.jupiter.api.AfterEach;
-import dev.converge.testkit.AgentProcess;
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.file.Files;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.converge.testkit.TestDatabase;
+import static dev.converge.loop.Rig.summary;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.converge.loop.Rig.summary;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Compares at every depth, their repairs, and what holds a repair back. */
 class CompareTest {
@@ -39,10 +39,14 @@ class CompareTest {
     damage();
     List<Map<String, String>> before = mirror.target.rows(ALL);
 
-    assertThat(mirror.run(1, "compare", "--depth", "count")).isEqualTo("different compared=3000 missing=1 unresolved=1");
-    assertThat(mirror.run(1, "compare", "--depth", "keys")).isEqualTo("different compared=3000 missing=2 extra=1 unresolved=3");
-    assertThat(mirror.run(1, "compare", "--depth", "versions")).isEqualTo("different compared=3000 missing=2 changed=3 extra=1 unresolved=6");
-    assertThat(mirror.run(1, "compare")).isEqualTo("different compared=3000 missing=2 changed=7 extra=1 unresolved=10");
+    assertThat(mirror.run(1, "compare", "--depth", "count"))
+        .isEqualTo("different compared=3000 missing=1 unresolved=1");
+    assertThat(mirror.run(1, "compare", "--depth", "keys"))
+        .isEqualTo("different compared=3000 missing=2 extra=1 unresolved=3");
+    assertThat(mirror.run(1, "compare", "--depth", "versions"))
+        .isEqualTo("different compared=3000 missing=2 changed=3 extra=1 unresolved=6");
+    assertThat(mirror.run(1, "compare"))
+        .isEqualTo("different compared=3000 missing=2 changed=7 extra=1 unresolved=10");
     assertThat(mirror.target.rows(ALL)).isEqualTo(before);
   }
 
@@ -50,8 +54,10 @@ class CompareTest {
   void repairLeavesStraysUnlessItIsToldToDelete() {
     mirror.start("").shared();
     damage();
-    assertThat(mirror.run(1, "compare", "--repair")).isEqualTo("different compared=3000 missing=2 changed=7 extra=1 reshared=9 unresolved=1");
-    assertThat(mirror.run(0, "compare", "--sync-deletes")).isEqualTo("converged compared=3000 extra=1 deleted=1");
+    assertThat(mirror.run(1, "compare", "--repair"))
+        .isEqualTo("different compared=3000 missing=2 changed=7 extra=1 reshared=9 unresolved=1");
+    assertThat(mirror.run(0, "compare", "--sync-deletes"))
+        .isEqualTo("converged compared=3000 extra=1 deleted=1");
     assertThat(mirror.run(0, "compare")).isEqualTo("converged compared=3000");
     mirror.assertEqual(ALL);
   }
@@ -59,7 +65,9 @@ class CompareTest {
   @Test
   void resultNamesTheColumnsAndShowsValuesOnlyWhenAsked() {
     mirror.start("").shared().target.execute("UPDATE ticket SET title = 'scribble' WHERE id = 7");
-    assertThat(mirror.rig.run("compare").out()).contains("title").doesNotContain("scribble", "title 7", "active");
+    assertThat(mirror.rig.run("compare").out())
+        .contains("title")
+        .doesNotContain("scribble", "title 7", "active");
     assertThat(mirror.rig.run("compare", "--show-values").out()).contains("scribble", "title 7");
   }
 
@@ -88,35 +96,52 @@ class CompareTest {
       side.execute("GRANT SELECT ON ticket TO " + reader);
       urls[i] = side.url() + "?user=" + reader;
     }
-    Map<String, String> environment = Map.of("SOURCE_PASSWORD", "reads", "TARGET_PASSWORD", "reads", "XDG_STATE_HOME", directory.toString());
-    try (AgentProcess command = AgentProcess.start(null, "", environment, "compare", "--source", urls[0], "--target", urls[1], "--json")) {
+    Map<String, String> environment =
+        Map.of(
+            "SOURCE_PASSWORD",
+            "reads",
+            "TARGET_PASSWORD",
+            "reads",
+            "XDG_STATE_HOME",
+            directory.toString());
+    try (AgentProcess command =
+        AgentProcess.start(
+            null, "", environment, "compare", "--source", urls[0], "--target", urls[1], "--json")) {
       assertThat(command.waitFor()).as(command::log).isOne();
-      assertThat(summary(Rig.parse(command.output()).get(0))).isEqualTo("different compared=3000 missing=2 changed=7 extra=1 unresolved=10");
+      assertThat(summary(Rig.parse(command.output()).get(0)))
+          .isEqualTo("different compared=3000 missing=2 changed=7 extra=1 unresolved=10");
     }
   }
 
   @Test
   void systematicErrorIsHeldBeforeAnyRowIsOverwritten() {
     mirror.start("<table name='ticket' max_differences='50'/>").shared();
-    mirror.target.execute("UPDATE ticket SET title = upper(title) WHERE id <= 51", "DELETE FROM ticket WHERE id = 99");
+    mirror.target.execute(
+        "UPDATE ticket SET title = upper(title) WHERE id <= 51",
+        "DELETE FROM ticket WHERE id = 99");
     JsonNode held = mirror.rig.run("compare", "--repair").expecting(1).execution();
     assertThat(summary(held)).isEqualTo("held compared=3000 missing=1 changed=51 unresolved=52");
     assertThat(held.get("cause").asText()).contains("column title differs in 51");
     assertThat(mirror.target.count("ticket WHERE title LIKE 'TITLE%'")).isEqualTo(51);
 
-    assertThat(mirror.run(0, "approve", held.get("id").asText())).isEqualTo("converged compared=3000 missing=1 changed=51 reshared=52");
+    assertThat(mirror.run(0, "approve", held.get("id").asText()))
+        .isEqualTo("converged compared=3000 missing=1 changed=51 reshared=52");
     mirror.target.execute("UPDATE ticket SET title = 'old', sys_mod_count = 4 WHERE id <= 500");
-    assertThat(mirror.run(0, "compare", "--repair")).isEqualTo("converged compared=3000 changed=500 reshared=500");
+    assertThat(mirror.run(0, "compare", "--repair"))
+        .isEqualTo("converged compared=3000 changed=500 reshared=500");
   }
 
   @Test
   void tableOrColumnThatTheTargetLacksIsADifferenceUnlessLeftOut() {
     mirror.start("");
-    assertThat(mirror.run(1, "compare")).isEqualTo("different compared=3000 missing=3000 unresolved=3000");
-    assertThat(mirror.run(0, "compare", "--repair")).isEqualTo("converged compared=3000 missing=3000 reshared=3000");
+    assertThat(mirror.run(1, "compare"))
+        .isEqualTo("different compared=3000 missing=3000 unresolved=3000");
+    assertThat(mirror.run(0, "compare", "--repair"))
+        .isEqualTo("converged compared=3000 missing=3000 reshared=3000");
 
     mirror.source.execute("ALTER TABLE ticket ADD COLUMN unused text");
-    assertThat(mirror.rig.run("compare").expecting(1).execution().get("cause").asText()).contains("unused");
+    assertThat(mirror.rig.run("compare").expecting(1).execution().get("cause").asText())
+        .contains("unused");
     mirror.rig.subscribe(mirror.target, "<exclude_column>unused</exclude_column>").start();
     mirror.source.execute("UPDATE ticket SET unused = 'x'");
     assertThat(mirror.run(0, "compare")).isEqualTo("converged compared=3000");
@@ -124,14 +149,17 @@ class CompareTest {
 
   @Test
   void viewIsNotComparedUnlessTheSettingsGiveItAKeyThatIsOne() {
-    mirror.source.execute("CREATE VIEW recent AS SELECT id, title, active FROM ticket WHERE id <= 20");
+    mirror.source.execute(
+        "CREATE VIEW recent AS SELECT id, title, active FROM ticket WHERE id <= 20");
     JsonNode both = mirror.start("").rig.run("compare", "--repair").expecting(3).json();
     assertThat(both.findValuesAsText("state")).containsExactlyInAnyOrder("failed", "converged");
     assertThat(both.toString()).contains("not compared: recent has no usable key");
 
-    assertThat(mirror.start("<table name='recent' key='id'/>").run(0, "compare", "--repair")).startsWith("converged compared=20");
+    assertThat(mirror.start("<table name='recent' key='id'/>").run(0, "compare", "--repair"))
+        .startsWith("converged compared=20");
     mirror.start("<table name='recent' target='other' key='active'/>");
-    assertThat(mirror.rig.run("compare").expecting(3).out()).contains("two rows of other have the same [active]");
+    assertThat(mirror.rig.run("compare").expecting(3).out())
+        .contains("two rows of other have the same [active]");
   }
 
   @Test
@@ -143,24 +171,39 @@ class CompareTest {
         .isEqualTo("converged compared=89 missing=1 changed=1 reshared=2");
     assertThat(mirror.target.count("ticket")).isEqualTo(2_998);
 
-    assertThat(mirror.rig.run("compare", "--where", "actve=true").expecting(3).out()).contains("actve");
-    assertThat(mirror.rig.run("compare", "--where", "idSAMEAStitle").expecting(2).err()).contains("SAMEAS");
+    assertThat(mirror.rig.run("compare", "--where", "actve=true").expecting(3).out())
+        .contains("actve");
+    assertThat(mirror.rig.run("compare", "--where", "idSAMEAStitle").expecting(2).err())
+        .contains("SAMEAS");
   }
 
   @Test
   void compareRepairAndDeletesFollowTheTableMap() {
-    mirror.start("<table name='ticket' target='issue' condition='active=true'><column name='id' target='number'/><column name='title' target='subject'/></table>").shared();
-    mirror.target.execute("UPDATE issue SET subject = 'x' WHERE number = 1", "INSERT INTO issue VALUES (10, 'inactive')");
-    assertThat(mirror.run(0, "compare", "--sync-deletes", "--where", "id<50")).isEqualTo("converged compared=45 changed=1 extra=1 reshared=1 deleted=1");
+    mirror
+        .start(
+            "<table name='ticket' target='issue' condition='active=true'><column name='id' target='number'/><column name='title' target='subject'/></table>")
+        .shared();
+    mirror.target.execute(
+        "UPDATE issue SET subject = 'x' WHERE number = 1",
+        "INSERT INTO issue VALUES (10, 'inactive')");
+    assertThat(mirror.run(0, "compare", "--sync-deletes", "--where", "id<50"))
+        .isEqualTo("converged compared=45 changed=1 extra=1 reshared=1 deleted=1");
     assertThat(mirror.target.rows("SELECT * FROM issue ORDER BY 1"))
-        .isEqualTo(mirror.source.rows("SELECT id AS number, title AS subject FROM ticket WHERE active ORDER BY 1"));
+        .isEqualTo(
+            mirror.source.rows(
+                "SELECT id AS number, title AS subject FROM ticket WHERE active ORDER BY 1"));
   }
 
   @Test
   void rowsTooLargeForOneAnswerAreAllStillChecked() {
     mirror.source.execute("UPDATE ticket SET title = repeat(md5(title), 30000) WHERE id <= 12");
-    mirror.start("").shared().target.execute("UPDATE ticket SET title = title || '.' WHERE id <= 12");
-    assertThat(mirror.run(0, "compare", "--repair")).isEqualTo("converged compared=3000 changed=12 reshared=12");
+    mirror
+        .start("")
+        .shared()
+        .target
+        .execute("UPDATE ticket SET title = title || '.' WHERE id <= 12");
+    assertThat(mirror.run(0, "compare", "--repair"))
+        .isEqualTo("converged compared=3000 changed=12 reshared=12");
   }
 
   @Test
@@ -181,7 +224,8 @@ class CompareTest {
     mirror.rig.connecting("num_queues='3'").subscribe(mirror.target, "");
     mirror.start("").shared();
     damage();
-    assertThat(mirror.run(0, "compare", "--sync-deletes")).isEqualTo("converged compared=3000 missing=2 changed=7 extra=1 reshared=9 deleted=1");
+    assertThat(mirror.run(0, "compare", "--sync-deletes"))
+        .isEqualTo("converged compared=3000 missing=2 changed=7 extra=1 reshared=9 deleted=1");
   }
 
   /** Two rows lost, three at other versions, four edited alike, and a stray. */

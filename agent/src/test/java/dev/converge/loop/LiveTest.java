@@ -1,22 +1,22 @@
 package dev.converge.loop;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.CompletableFuture;
-import java.sql.Connection;
-import java.time.Duration;
-import java.nio.file.Path;
-import java.util.Random;
-import java.sql.SQLException;
-import java.sql.Statement;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.converge.status.Threads;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.converge.loop.Rig.eventually;
 import static dev.converge.loop.Rig.summary;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.converge.status.Threads;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What the daemon does by itself: polling, and schedules. */
 class LiveTest {
@@ -39,12 +39,15 @@ class LiveTest {
   void tableIsLoadedOnceAndThenKeptCurrentThroughTiesAndRestarts() {
     mirror.source.execute("UPDATE ticket SET changed_at = '2019-01-01' WHERE id = 200");
     poll("");
-    mirror.source.execute("UPDATE ticket SET title = 'same second' WHERE id = 1", "INSERT INTO ticket VALUES (0, 1, 'tie', true, '2020-01-01')");
+    mirror.source.execute(
+        "UPDATE ticket SET title = 'same second' WHERE id = 1",
+        "INSERT INTO ticket VALUES (0, 1, 'tie', true, '2020-01-01')");
     awaitEqual();
 
     mirror.rig.stop();
     mirror.target.execute("UPDATE ticket SET title = 'left alone' WHERE id = 200");
-    mirror.source.execute("UPDATE ticket SET title = 'while down', changed_at = now() WHERE id = 2");
+    mirror.source.execute(
+        "UPDATE ticket SET title = 'while down', changed_at = now() WHERE id = 2");
     mirror.rig.start();
     eventually(() -> mirror.assertEqual("SELECT * FROM ticket WHERE id < 200 ORDER BY id"));
     assertThat(mirror.target.count("ticket WHERE title = 'left alone'")).isOne();
@@ -78,11 +81,14 @@ class LiveTest {
   void closedRowNeverStaysActiveAndOthersOutsideTheConditionNeverCome() {
     mirror.start(QUICKLY + "<table name='ticket' poll='changed_at' condition='active=true'/>");
     eventually(() -> assertThat(mirror.target.count("ticket")).isEqualTo(180));
-    mirror.source.execute("UPDATE ticket SET active = false, changed_at = now() WHERE id IN (1, 10)");
+    mirror.source.execute(
+        "UPDATE ticket SET active = false, changed_at = now() WHERE id IN (1, 10)");
     eventually(() -> assertThat(mirror.target.count("ticket WHERE NOT active")).isOne());
     assertThat(mirror.target.count("ticket")).isEqualTo(180);
 
-    mirror.start(QUICKLY + "<table name='ticket' poll='changed_at' condition='active=true' sync_deletes='true'/>");
+    mirror.start(
+        QUICKLY
+            + "<table name='ticket' poll='changed_at' condition='active=true' sync_deletes='true'/>");
     mirror.source.execute("UPDATE ticket SET active = false, changed_at = now() WHERE id = 2");
     eventually(() -> assertThat(mirror.target.count("ticket WHERE id = 2")).isZero());
   }
@@ -90,7 +96,9 @@ class LiveTest {
   @Test
   void deletesThatAQueryLogsAreFollowedLive() {
     mirror.source.execute("CREATE TABLE log (id integer, number serial)");
-    mirror.start(QUICKLY + "<table name='ticket' poll='changed_at'><delete_query table='log' field='id' since='number'/></table>");
+    mirror.start(
+        QUICKLY
+            + "<table name='ticket' poll='changed_at'><delete_query table='log' field='id' since='number'/></table>");
     awaitEqual();
     mirror.source.execute("DELETE FROM ticket WHERE id = 1", "INSERT INTO log VALUES (1), (2)");
     awaitEqual();
@@ -100,7 +108,13 @@ class LiveTest {
   void liveSharesCanBeAuditedContinuously() {
     mirror.source.execute("DELETE FROM ticket WHERE id > 5");
     poll("audit_live='true'");
-    eventually(() -> assertThat(mirror.rig.run("executions").json()).anyMatch(each -> each.get("kind").asText().equals("audit") && summary(each).equals("converged compared=5")));
+    eventually(
+        () ->
+            assertThat(mirror.rig.run("executions").json())
+                .anyMatch(
+                    each ->
+                        each.get("kind").asText().equals("audit")
+                            && summary(each).equals("converged compared=5")));
   }
 
   @Test
@@ -114,7 +128,9 @@ class LiveTest {
   /** With no version to save them, a page or a repair published out of turn would lose a write. */
   @Test
   void underConstantWritesSharesAndComparesLoseNoNewerValue() {
-    mirror.source.execute("ALTER TABLE ticket DROP sys_mod_count", "INSERT INTO ticket SELECT n, 'x', true, '2020-01-01' FROM generate_series(201, 9000) n");
+    mirror.source.execute(
+        "ALTER TABLE ticket DROP sys_mod_count",
+        "INSERT INTO ticket SELECT n, 'x', true, '2020-01-01' FROM generate_series(201, 9000) n");
     poll("");
     AtomicBoolean writing = new AtomicBoolean(true);
     CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> write(writing));
@@ -135,7 +151,9 @@ class LiveTest {
     try (Connection connection = mirror.source.connect();
         Statement statement = connection.createStatement()) {
       while (writing.get()) {
-        statement.execute("UPDATE ticket SET title = md5(title), changed_at = now() WHERE id = " + (1 + random.nextInt(9_000)));
+        statement.execute(
+            "UPDATE ticket SET title = md5(title), changed_at = now() WHERE id = "
+                + (1 + random.nextInt(9_000)));
         Threads.sleep(Duration.ofMillis(2));
       }
     } catch (SQLException e) {

@@ -1,9 +1,10 @@
 package dev.converge.loop;
 
-import java.nio.file.Path;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.converge.testkit.Servers;
 import dev.converge.testkit.TestDatabase;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.nio.file.Path;
 
 /** A PostgreSQL source of tickets, its mirror, and a daemon between them. */
 final class Mirror implements AutoCloseable {
@@ -19,7 +20,9 @@ final class Mirror implements AutoCloseable {
   Mirror withTickets(int count) {
     source.execute(
         "CREATE TABLE ticket (id integer PRIMARY KEY, sys_mod_count integer, title text, active boolean, changed_at timestamp)",
-        "INSERT INTO ticket SELECT n, 5, 'title ' || n, n % 10 > 0, '2020-01-01' FROM generate_series(1, " + count + ") n");
+        "INSERT INTO ticket SELECT n, 5, 'title ' || n, n % 10 > 0, '2020-01-01' FROM generate_series(1, "
+            + count
+            + ") n");
     return this;
   }
 

@@ -1,27 +1,27 @@
 package dev.converge.loop;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import dev.converge.ledger.Discrepancy;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.nio.file.Path;
-import dev.converge.testkit.RabbitMq;
-import java.util.Random;
-import dev.converge.testkit.Servers;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.converge.loop.Rig.eventually;
 import static dev.converge.loop.Rig.json;
 import static dev.converge.loop.Rig.summary;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.converge.ledger.Discrepancy;
+import dev.converge.testkit.RabbitMq;
+import dev.converge.testkit.Servers;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The monitor, with this test as both the upstream and the subscriber, speaking the contract. */
 class MonitorTest {
@@ -40,11 +40,15 @@ class MonitorTest {
 
   @Test
   void whatIsWrongIsRequestedUntilNothingIsLeft() {
-    ack("'part': 1, 'last': true, 'checked': 4, 'missing': ['a1', 'c3'], 'changed': [['d4', '7']], 'deleted': ['b2']");
+    ack(
+        "'part': 1, 'last': true, 'checked': 4, 'missing': ['a1', 'c3'], 'changed': [['d4', '7']], 'deleted': ['b2']");
     assertThat(rig.value(".requests"))
-        .isEqualTo(json("{'execution': 'e1', 'request': 'r1', 'missing': ['a1', 'c3'], 'changed': [['d4', '7']]}"));
+        .isEqualTo(
+            json(
+                "{'execution': 'e1', 'request': 'r1', 'missing': ['a1', 'c3'], 'changed': [['d4', '7']]}"));
     ack("'request': 'r1', 'checked': 2, 'gone': ['a1'], 'missing': ['c3']");
-    assertThat(rig.value(".requests")).isEqualTo(json("{'execution': 'e1', 'request': 'r2', 'missing': ['c3']}"));
+    assertThat(rig.value(".requests"))
+        .isEqualTo(json("{'execution': 'e1', 'request': 'r2', 'missing': ['c3']}"));
     ack("'request': 'r2', 'checked': 1");
 
     awaitSummary("converged compared=4 missing=2 changed=1 reshared=2 deleted=1");
@@ -73,7 +77,10 @@ class MonitorTest {
   @Test
   void goneKeyThatTheTargetStillHoldsIsExtra() {
     ack("'part': 1, 'last': true, 'checked': 1, 'changed': [['a1', '1']]");
-    ack("'request': " + rig.value(".requests").get("request") + ", 'gone': ['a1'], 'extra': ['a1']");
+    ack(
+        "'request': "
+            + rig.value(".requests").get("request")
+            + ", 'gone': ['a1'], 'extra': ['a1']");
     awaitSummary("different compared=1 changed=1 extra=1 unresolved=1");
   }
 
@@ -91,7 +98,10 @@ class MonitorTest {
     List<byte[]> acks = new ArrayList<>();
     for (int copy = 0; copy < 3; copy++) {
       for (int part = 1; part <= 40; part++) {
-        acks.add(message("'part': %d, 'last': %b, 'checked': 5, 'missing': ['k%d']".formatted(part, part == 40, part % 30)));
+        acks.add(
+            message(
+                "'part': %d, 'last': %b, 'checked': 5, 'missing': ['k%d']"
+                    .formatted(part, part == 40, part % 30)));
       }
     }
     Collections.shuffle(acks, new Random(7));
@@ -120,7 +130,8 @@ class MonitorTest {
 
   @Test
   void silentExecutionFailsAtItsDeadlineWithTheCause() {
-    monitor("<fold_interval>50ms</fold_interval><request_timeout>100ms</request_timeout><deadline>300ms</deadline>");
+    monitor(
+        "<fold_interval>50ms</fold_interval><request_timeout>100ms</request_timeout><deadline>300ms</deadline>");
     ack("'part': 2, 'last': true, 'checked': 1");
     awaitSummary("failed compared=1");
     assertThat(execution().get("cause").asText()).contains("part 1");
@@ -136,16 +147,20 @@ class MonitorTest {
   @Test
   void executionThatDoesNotRepairSaysSoInItsRequests() {
     ack("'part': 1, 'last': true, 'repair': false, 'checked': 1, 'missing': ['a1']");
-    assertThat(rig.value(".requests")).isEqualTo(json("{'execution': 'e1', 'request': 'r1', 'repair': false, 'missing': ['a1']}"));
+    assertThat(rig.value(".requests"))
+        .isEqualTo(
+            json("{'execution': 'e1', 'request': 'r1', 'repair': false, 'missing': ['a1']}"));
     ack("'request': 'r1', 'repair': false, 'missing': ['a1']");
     awaitSummary("different compared=1 missing=1 unresolved=1");
   }
 
   @Test
   void requestsAreBoundedInSize() {
-    String keys = IntStream.range(0, 2_500).mapToObj(i -> "'k" + i + "'").collect(Collectors.joining(","));
+    String keys =
+        IntStream.range(0, 2_500).mapToObj(i -> "'k" + i + "'").collect(Collectors.joining(","));
     ack("'part': 1, 'last': true, 'missing': [" + keys + "]");
-    assertThat(Stream.generate(() -> rig.value(".requests").get("missing").size()).limit(3)).containsExactly(1_000, 1_000, 500);
+    assertThat(Stream.generate(() -> rig.value(".requests").get("missing").size()).limit(3))
+        .containsExactly(1_000, 1_000, 500);
   }
 
   @Test
@@ -169,7 +184,9 @@ class MonitorTest {
   }
 
   private static byte[] message(String members) {
-    return ("{'name': 'incident.ack', 'value': {'execution': 'e1', " + members + "}}").replace('\'', '"').getBytes(UTF_8);
+    return ("{'name': 'incident.ack', 'value': {'execution': 'e1', " + members + "}}")
+        .replace('\'', '"')
+        .getBytes(UTF_8);
   }
 
   private JsonNode execution() {
@@ -183,6 +200,8 @@ class MonitorTest {
   private List<String> discrepancies() {
     List<Discrepancy> rows = new ArrayList<>();
     rig.daemon().ledger().write(books -> books.discrepancies().visit("e1", rows::addAll));
-    return rows.stream().map(row -> "%s %d %s: %s".formatted(row.key(), row.round(), row.kind(), row.status())).toList();
+    return rows.stream()
+        .map(row -> "%s %d %s: %s".formatted(row.key(), row.round(), row.kind(), row.status()))
+        .toList();
   }
 }

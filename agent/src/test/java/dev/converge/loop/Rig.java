@@ -1,8 +1,5 @@
 package dev.converge.loop;
 
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -27,6 +24,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 
 /**
@@ -161,7 +160,10 @@ public final class Rig implements AutoCloseable {
   /** Takes that many messages from the task's own queue, which allows only consumers. */
   public List<JsonNode> consume(int count) {
     BlockingQueue<byte[]> bodies = new LinkedBlockingQueue<>();
-    sure(() -> channel.basicConsume(queue, true, (tag, message) -> bodies.add(message.getBody()), tag -> {}));
+    sure(
+        () ->
+            channel.basicConsume(
+                queue, true, (tag, message) -> bodies.add(message.getBody()), tag -> {}));
     eventually(() -> assertThat(bodies).hasSize(count));
     return bodies.stream().map(body -> parse(new String(body, UTF_8))).toList();
   }

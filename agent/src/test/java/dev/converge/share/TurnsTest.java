@@ -1,13 +1,13 @@
 package dev.converge.share;
 
-import java.util.concurrent.Callable;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
-import org.junit.jupiter.api.Test;
-import dev.converge.status.Threads;
+import static dev.converge.loop.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.converge.loop.Rig.eventually;
+import dev.converge.status.Threads;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
 
 class TurnsTest {
   private final Turns turns = new Turns();
@@ -20,7 +20,8 @@ class TurnsTest {
             "incident",
             () -> {
               Thread live = waiting(() -> turns.alone("incident", () -> order.add("live")));
-              Thread next = waiting(() -> turns.besideOtherRanges("incident", () -> order.add("next page")));
+              Thread next =
+                  waiting(() -> turns.besideOtherRanges("incident", () -> order.add("next page")));
               order.add("page");
               return List.of(live, next);
             });
@@ -43,7 +44,8 @@ class TurnsTest {
 
   private static Thread waiting(Runnable turn) {
     Thread thread = Threads.start("test", turn);
-    eventually(() -> assertThat(thread.getState()).isIn(Thread.State.WAITING, Thread.State.TERMINATED));
+    eventually(
+        () -> assertThat(thread.getState()).isIn(Thread.State.WAITING, Thread.State.TERMINATED));
     return thread;
   }
 }

@@ -24,7 +24,7 @@ final class Failure extends RuntimeException {
 
   private static final long serialVersionUID = 1;
   private static final Pattern CONSTRAINT =
-      Pattern.compile("(?i)constraint (?:failed: |[\"`'(])([\\w.$]+)");
+      Pattern.compile("(?i)constraint (?:failed: |(?:violation: )?[\"`'(])([\\w.$]+)");
   private static final Pattern URL = Pattern.compile("jdbc:\\S+");
 
   private final Fault fault;

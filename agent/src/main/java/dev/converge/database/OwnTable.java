@@ -32,10 +32,14 @@ import org.jspecify.annotations.Nullable;
  * which no collation or index limit can trouble, and whose start groups the rows of one scope.
  */
 enum OwnTable {
-  CATALOG(text("table_name", 255), text("kind", 16), text("name", 255), text("content", null)),
+  CATALOG(
+      text("table_name", 255),
+      text("kind", 16),
+      text("name", 255),
+      text("content", Integer.MAX_VALUE)),
   EPOCHS(text("queue", 255), Column.of("epoch", Type.INTEGER), text("writer", 32)),
   TOMBSTONES(text("stamp", 48), Column.of("written", Type.INTEGER)),
-  COPIES(text("content", null), Column.of("written", Type.INTEGER));
+  COPIES(text("content", Integer.MAX_VALUE), Column.of("written", Type.INTEGER));
 
   static final String ID = "id";
   static final String WRITTEN = "written";
@@ -134,7 +138,7 @@ enum OwnTable {
     session.update(new Sql("DELETE FROM " + table.sql() + " WHERE ").add(where));
   }
 
-  private static Column text(String name, @Nullable Integer length) {
+  private static Column text(String name, int length) {
     return new Column(name, Type.TEXT, length, null, null);
   }
 }

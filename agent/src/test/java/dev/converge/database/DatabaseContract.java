@@ -5,7 +5,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What every database does alike. Each vendor's test extends this. */
+/**
+ * What every database does alike. Each vendor's test extends this, and one on the real thing also
+ * takes {@link WorkersContract}.
+ */
 public abstract class DatabaseContract
     implements WriteRuleContract,
         ValuesContract,
@@ -13,7 +16,7 @@ public abstract class DatabaseContract
         NamesContract,
         ReadingContract,
         DbaContract,
-        WorkersContract {
+        FencingContract {
   protected Mirror mirror;
 
   /** Opens an empty database. */
@@ -26,7 +29,9 @@ public abstract class DatabaseContract
 
   @AfterEach
   void closeMirror() {
-    mirror.close();
+    if (mirror != null) {
+      mirror.close();
+    }
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.converge.database;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.converge.database.dialect.Dialect;
+import dev.converge.database.dialect.StoredTable;
 import dev.converge.record.Column;
 import dev.converge.record.Condition;
 import dev.converge.record.Row;
@@ -152,6 +153,18 @@ public final class Mirror implements AutoCloseable {
     List<Rejection> rejections = target.commit(List.of(changes));
     assertThat(rejections).hasSize(1);
     return rejections.get(0);
+  }
+
+  public static Row everyType() {
+    return SelfTest.samples().get(0);
+  }
+
+  public static TableSchema schemaOfEveryType() {
+    return SelfTest.schema(TABLE);
+  }
+
+  public StoredTable described(String table) {
+    return ((SqlTables) source).describe(table).orElseThrow();
   }
 
   public Selection all(String table) {

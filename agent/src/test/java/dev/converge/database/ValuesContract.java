@@ -42,8 +42,11 @@ interface ValuesContract extends Contract {
     assertThat(
             mirror()
                 .database
-                .count(mirror().spelled("[converge_catalog] WHERE [table_name] IS NOT NULL")))
-        .isZero();
+                .rows(
+                    mirror()
+                        .spelled(
+                            "SELECT [id] FROM [converge_catalog] WHERE [table_name] IS NOT NULL")))
+        .isEmpty();
   }
 
   @Test

@@ -1,17 +1,14 @@
 package dev.converge.database;
 
-import static dev.converge.database.Mirror.delete;
 import static dev.converge.database.Mirror.many;
 import static dev.converge.database.Mirror.schema;
 import static dev.converge.database.Mirror.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.converge.record.Column;
 import dev.converge.record.Type;
 import dev.converge.status.Threads;
 import dev.converge.table.Change;
-import dev.converge.table.FencedException;
 import dev.converge.table.Rejection;
 import dev.converge.table.Target;
 import java.util.ArrayList;
@@ -19,8 +16,8 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 
-/** Several agents on one database. */
-interface WorkersContract extends Contract {
+/** Several agents writing to one database at the same moment. */
+public interface WorkersContract extends Contract {
   @Test
   default void workersMeetNewTablesColumnsAndWidthsAtOnce() {
     List<Callable<List<Rejection>>> workers = new ArrayList<>();
@@ -55,39 +52,5 @@ interface WorkersContract extends Contract {
       assertThat(Threads.together("worker", workers)).allMatch(List::isEmpty);
       assertThat(mirror().keysWhere("sys_mod_count=" + high)).hasSize(90);
     }
-  }
-
-  @Test
-  default void replacedWriterCanNoLongerCommit() {
-    Target successor = mirror().target(mirror().settings);
-    mirror().target.prepareTakeover("queue");
-    mirror().commit(upsert("a1", "state", "first"));
-    successor.prepareTakeover("queue");
-    mirror().commit(upsert("a1", "state", "still first"));
-    successor.commit(List.of(upsert("a1", "state", "second")));
-
-    assertThatThrownBy(() -> mirror().commit(many(400, i -> upsert("a" + i, "state", "stale"))))
-        .isInstanceOf(FencedException.class);
-    assertThat(mirror().rows()).containsOnlyKeys("a1");
-    assertThat(mirror().stored("a1")).containsEntry("state", "second");
-
-    mirror().target.prepareTakeover("queue");
-    mirror().commit(upsert("a1", "state", "third"));
-    assertThatThrownBy(() -> successor.commit(List.of(delete("a1"))))
-        .isInstanceOf(FencedException.class);
-  }
-
-  @Test
-  default void consumerThatLostTheQueueBeforeWritingCannotTakeItBack() {
-    Target successor = mirror().target(mirror().settings);
-    Target neighbour = mirror().target(mirror().settings);
-    mirror().target.prepareTakeover("queue");
-    successor.prepareTakeover("queue");
-    neighbour.prepareTakeover("another queue");
-    successor.commit(List.of(upsert("a1", 1)));
-    neighbour.commit(List.of(upsert("b2", 1)));
-    assertThatThrownBy(() -> mirror().commit(delete("a1"))).isInstanceOf(FencedException.class);
-    successor.commit(List.of(upsert("c3", 1)));
-    assertThat(mirror().rows()).containsOnlyKeys("a1", "b2", "c3");
   }
 }

@@ -50,9 +50,9 @@ final class HanaTypes implements SqlTypes {
     int size = field.size();
     Integer scale = field.scale();
     return switch (field.type()) {
-      case "nvarchar", "nchar", "shorttext" ->
-          Storage.varying(Type.TEXT, size, Capacity.utf16(size));
-      case "varchar", "char" -> Storage.varying(Type.TEXT, size, Capacity.encoded(UTF_8, size));
+      case "nvarchar", "shorttext" -> Storage.varying(Type.TEXT, size, Capacity.utf16(size));
+      case "char", "nchar" -> Storage.padded(size, Capacity.utf16(size));
+      case "varchar" -> Storage.varying(Type.TEXT, size, Capacity.encoded(UTF_8, size));
       case "nclob", "clob", "text" -> Storage.of(Type.TEXT).orderedAs("TO_NVARCHAR(%s)");
       case "varbinary", "binary" -> Storage.varying(Type.BINARY, size, Capacity.bytes(size));
       case "blob" -> Storage.of(Type.BINARY);

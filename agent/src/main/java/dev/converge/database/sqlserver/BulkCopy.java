@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
 final class BulkCopy implements Bulk {
   private static final int STAGED_ROWS = 32;
   private static final String STAGE = "#converge_stage";
-  private static final String MERGE =
+  static final String MERGE =
       "MERGE INTO %1$s AS t USING %2$s AS s ON %3$s WHEN MATCHED AND %4$s THEN UPDATE SET %5$s;";
 
   @Override

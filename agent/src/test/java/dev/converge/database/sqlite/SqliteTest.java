@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.converge.database.DatabaseContract;
 import dev.converge.database.Mirror;
+import dev.converge.database.WorkersContract;
 import dev.converge.table.RefusedException;
 import dev.converge.testkit.TestDatabase;
 import java.io.IOException;
@@ -16,7 +17,7 @@ import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class SqliteTest extends DatabaseContract {
+class SqliteTest extends DatabaseContract implements WorkersContract {
   @Override
   protected Mirror open(Path scratch) {
     return new Mirror(TestDatabase.sqlite(scratch.resolve("mirror.db")));

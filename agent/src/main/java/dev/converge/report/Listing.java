@@ -44,8 +44,10 @@ record Listing(Ledger ledger, Execution execution, int mostKeys) {
           }
           return fits;
         };
+    long keysAtMost = counts.missing() + counts.changed() + counts.extra() + counts.deleted();
+    boolean alike = counts.unresolved() == 0 || counts.unresolved() == keysAtMost;
     // While it runs, a key could settle between two passes and be listed by both.
-    if (counts.unresolved() == 0 || execution.state().isUnderWay()) {
+    if (alike || execution.state().isUnderWay()) {
       scan(list);
     } else {
       scan(history -> !history.isUnresolved() || list.test(history));

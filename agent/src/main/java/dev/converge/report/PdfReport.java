@@ -19,7 +19,7 @@ final class PdfReport {
   private static final float LABEL_WIDTH = 80;
   private static final List<Integer> KEY_WIDTHS = List.of(210, 70, 100, 381);
   private static final List<Integer> LIST_WIDTHS =
-      List.of(90, 90, 100, 54, 80, 60, 48, 48, 44, 48, 45, 54);
+      List.of(102, 90, 88, 54, 80, 60, 48, 48, 44, 48, 45, 54);
 
   private PdfReport() {}
 

@@ -27,7 +27,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
-    <excludedGroups>soak</excludedGroups>
+    <excludedGroups>soak,slow</excludedGroups>
     <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
     <!-- bin/agent and bin/bench build elsewhere, so that they never disturb running tests. -->
     <output>target</output>

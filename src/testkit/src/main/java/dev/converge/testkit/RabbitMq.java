@@ -2,7 +2,10 @@ package dev.converge.testkit;
 
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A throwaway RabbitMQ node. */
 public final class RabbitMq extends Server {
@@ -14,9 +17,21 @@ public final class RabbitMq extends Server {
 
   /** Starts a node that is the caller's to close. */
   public static RabbitMq launch() {
-    RabbitMq server = new RabbitMq(ContainerInstallation.isAvailable() ? container() : new Local());
+    RabbitMq server =
+        new RabbitMq(ContainerInstallation.isAvailable() ? container() : new Local(null));
     server.start();
     return server;
+  }
+
+  /** Starts a cluster from this machine's packages. Close its first node last. */
+  public static List<RabbitMq> launchCluster(int size) {
+    Local first = new Local(null);
+    List<RabbitMq> nodes = new ArrayList<>();
+    for (int i = 0; i < size; i++) {
+      nodes.add(new RabbitMq(i == 0 ? first : new Local(first)));
+      nodes.get(i).start();
+    }
+    return nodes;
   }
 
   /** The address, without the account. */
@@ -59,15 +74,18 @@ public final class RabbitMq extends Server {
   private static final class Local extends LocalInstallation {
     // The scripts on the PATH are wrappers that switch to the system's node.
     private static final String PROGRAMS = "/usr/lib/rabbitmq/bin/";
+    private static final String COOKIE = ".erlang.cookie";
     private static final String ERLANG_OPTIONS =
         NO_BUSY_WAITING + " -start_epmd false -kernel inet_dist_use_interface {127,0,0,1}";
 
     private final String distributionPort = Integer.toString(Ports.free());
-    private final String portMapperPort = Integer.toString(Ports.free());
-    private final Process portMapper;
+    private final String portMapperPort;
+    private final @Nullable Process portMapper;
 
-    Local() {
+    /** A node that joins a running one's cluster, or with none, starts its own. */
+    Local(@Nullable Local first) {
       super("rabbitmq", "TERM", "KILL");
+      portMapperPort = first == null ? Integer.toString(Ports.free()) : first.portMapperPort;
       scratch.write("plugins", "[].\n");
       scratch.write(
           "rabbitmq.conf",
@@ -75,12 +93,23 @@ public final class RabbitMq extends Server {
           listeners.tcp.1 = %s:%s
           default_user = %s
           default_pass = %s
+          cluster_formation.peer_discovery_backend = classic_config
+          cluster_formation.classic_config.nodes.1 = %s
           """
-              .formatted(LOOPBACK, port(), USER, PASSWORD));
+              .formatted(LOOPBACK, port(), USER, PASSWORD, (first == null ? this : first).node()));
+      if (first != null) {
+        Programs.run(new ProcessBuilder("cp", "-p", first.file(COOKIE), file(COOKIE)));
+        portMapper = null;
+        return;
+      }
       // Left to itself, Erlang would start a port mapper that stays behind as a daemon.
       portMapper =
           Programs.startTethered(
               new ProcessBuilder("epmd", "-address", LOOPBACK, "-port", portMapperPort), "KILL");
+    }
+
+    private String node() {
+      return "converge" + port() + "@localhost";
     }
 
     @Override
@@ -97,7 +126,7 @@ public final class RabbitMq extends Server {
       environment.put("LC_ALL", "C.UTF-8");
       environment.put("ERL_EPMD_ADDRESS", LOOPBACK);
       environment.put("ERL_EPMD_PORT", portMapperPort);
-      environment.put("RABBITMQ_NODENAME", "converge" + port() + "@localhost");
+      environment.put("RABBITMQ_NODENAME", node());
       environment.put("RABBITMQ_DIST_PORT", distributionPort);
       environment.put("RABBITMQ_CONF_ENV_FILE", file("absent.conf"));
       environment.put("RABBITMQ_ADVANCED_CONFIG_FILE", file("absent.config"));
@@ -116,7 +145,9 @@ public final class RabbitMq extends Server {
     @Override
     public void close() {
       super.close();
-      Programs.kill(portMapper);
+      if (portMapper != null) {
+        Programs.kill(portMapper);
+      }
     }
   }
 }

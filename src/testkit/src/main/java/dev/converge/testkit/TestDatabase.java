@@ -29,6 +29,12 @@ public record TestDatabase(
     return new TestDatabase(SQLITE, "", 0, name, "", "", "jdbc:sqlite:" + name);
   }
 
+  /** The same database, reached through a proxy. */
+  public TestDatabase through(Proxy proxy) {
+    String relayed = url.replace(":" + port + "/", ":" + proxy.port() + "/");
+    return new TestDatabase(type, host, proxy.port(), name, user, password, relayed);
+  }
+
   public Connection connect() {
     Properties properties = new Properties();
     if (type.equals(SQLITE)) {

@@ -1,0 +1,67 @@
+package dev.converge.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The daemon is killed at the worst moments, and loses nothing. */
+class CrashTest {
+  @TempDir Path directory;
+
+  @Test
+  void killUnderLoadLosesNothing() throws InterruptedException {
+    try (Site site = new Site(directory);
+        Workload workload = new Workload(site)) {
+      workload.published(new Model("versioned", true, 1), 400);
+      workload.published(new Model("plain", false, 2), 400);
+      Path conf = site.machine("one", site.subscribe());
+      AgentProcess agent = site.run(conf);
+      workload.start();
+      site.eventually(() -> assertThat(site.target.count("plain")).isPositive());
+
+      agent.kill();
+      agent = site.run(conf);
+      // This time it certainly dies with deliveries in hand and a transaction open.
+      try (Hold hold = new Hold(site.target, "plain")) {
+        hold.awaitWaiter();
+        agent.kill();
+      }
+      site.run(conf);
+
+      workload.settle();
+    }
+  }
+
+  @Test
+  void killInTheMiddleOfAFoldCountsEachAckOnce() {
+    try (Site site = new Site(directory)) {
+      TestDatabase ledger = Servers.postgres().newDatabase();
+      Path conf = site.machine("one", site.subscribe() + site.monitor(ledger));
+      AgentProcess agent = site.run(conf);
+      String ack =
+          "{\"name\":\"item.ack\",\"value\":{\"execution\":\"e\",\"part\":%d,\"checked\":5,\"missing\":[\"k%1$d\"]}}";
+      site.publish(site.queues().acks(), Stream.of(ack.formatted(1)));
+      site.eventually(() -> assertThat(ledger.count("execution")).isOne());
+
+      // By the time a fold saves its execution, it has marked the ack and written the keys.
+      try (Hold hold = new Hold(ledger, "execution")) {
+        site.publish(site.queues().acks(), Stream.of(2, 3, 2).map(ack::formatted));
+        hold.awaitWaiter();
+        agent.kill();
+      }
+      site.run(conf);
+
+      site.eventually(() -> assertThat(ledger.count("execution WHERE compared >= 15")).isOne());
+      site.eventually(() -> assertThat(ledger.count("ack WHERE NOT folded")).isZero());
+      assertThat(ledger.rows("SELECT compared, missing, unresolved FROM execution"))
+          .containsExactly(Map.of("compared", "15", "missing", "3", "unresolved", "3"));
+    }
+  }
+}

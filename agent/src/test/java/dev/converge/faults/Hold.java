@@ -1,0 +1,40 @@
+package dev.converge.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.converge.loop.Rig;
+import dev.converge.testkit.TestDatabase;
+import java.sql.SQLException;
+
+/** A lock that stops every write to a PostgreSQL table, and so holds the agent at a known point. */
+final class Hold implements AutoCloseable {
+  private final TestDatabase database;
+  private final String table;
+  private final java.sql.Connection connection;
+
+  Hold(TestDatabase database, String table) {
+    this.database = database;
+    this.table = table;
+    this.connection = database.connect();
+    try (java.sql.Statement statement = connection.createStatement()) {
+      connection.setAutoCommit(false);
+      statement.execute("LOCK TABLE " + table + " IN EXCLUSIVE MODE");
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  void awaitWaiter() {
+    String waiters = "pg_locks WHERE NOT granted AND relation = '" + table + "'::regclass";
+    Rig.eventually(() -> assertThat(database.count(waiters)).isPositive());
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

@@ -1,0 +1,193 @@
+package dev.converge.faults;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.MessageProperties;
+import dev.converge.broker.Queues;
+import dev.converge.loop.Rig;
+import dev.converge.record.Key;
+import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.DatabaseServer;
+import dev.converge.testkit.Proxy;
+import dev.converge.testkit.RabbitMq;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Agents in processes of their own, which reach one queue and one target through proxies. */
+final class Site implements AutoCloseable {
+  final String queue = "f" + UUID.randomUUID().toString().substring(0, 8);
+  final RabbitMq broker;
+  final TestDatabase target;
+  final Proxy toBroker;
+  final Proxy toDatabase;
+
+  private final Path directory;
+  private final List<AgentProcess> agents = new ArrayList<>();
+  private int shards = 1;
+
+  interface Errand<T> {
+    T on(Channel channel) throws Exception;
+  }
+
+  Site(Path directory) {
+    this(directory, Servers.rabbitMq(), Servers.postgres());
+  }
+
+  Site(Path directory, RabbitMq broker, DatabaseServer database) {
+    this.directory = directory;
+    this.broker = broker;
+    this.target = database.newDatabase();
+    this.toBroker = new Proxy(broker);
+    this.toDatabase = new Proxy(database);
+  }
+
+  Site sharded(int count) {
+    shards = count;
+    return this;
+  }
+
+  Queues queues() {
+    return new Queues(queue, shards);
+  }
+
+  String connection() {
+    return "<message_connection user='%s' password='%s' queue='%s' num_queues='%d'>amqp://127.0.0.1:%d</message_connection>"
+        .formatted(broker.user(), broker.password(), queue, shards, toBroker.port());
+  }
+
+  String subscribe() {
+    return "<subscribe><task task_name='in'>%s%s</task></subscribe>"
+        .formatted(connection(), target.through(toDatabase).settingsXml());
+  }
+
+  String share(TestDatabase source, String tables) {
+    return "<share><task task_name='out'>%s%s%s</task></share>"
+        .formatted(connection(), source.through(toDatabase).settingsXml(), tables);
+  }
+
+  /** A monitor that is quick to ask again, with its ledger in PostgreSQL. */
+  String monitor(TestDatabase ledger) {
+    return "<monitor><fold_interval>1</fold_interval><request_timeout>5</request_timeout><ledger>%s</ledger></monitor>"
+        .formatted(ledger.through(toDatabase).settingsXml());
+  }
+
+  /** Writes the settings of one machine, which has a data directory of its own. */
+  Path machine(String name, String sections) {
+    try {
+      Path conf = Files.createDirectories(directory.resolve(name).resolve("conf"));
+      Files.writeString(
+          conf.resolve("agent.xml"),
+          "<config><agent><console enabled='false'/>" + sections + "</agent></config>");
+      return conf;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Starts a daemon with a heap of 256 MB, and does not wait for it. */
+  AgentProcess launch(Path conf) {
+    AgentProcess agent = AgentProcess.start(conf, "-Xmx256m -XX:+ExitOnOutOfMemoryError", "run");
+    agents.add(agent);
+    return agent;
+  }
+
+  AgentProcess run(Path conf) {
+    AgentProcess agent = launch(conf);
+    agent.awaitLog("event=ready");
+    return agent;
+  }
+
+  /** Does something on the broker, past the proxy. */
+  <T> T onBroker(Errand<T> errand) {
+    com.rabbitmq.client.Connection connection = broker.connect();
+    try {
+      return errand.on(connection.createChannel());
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    } finally {
+      connection.abort(1_000);
+    }
+  }
+
+  /** Returns once the broker has confirmed the messages. */
+  void publish(String to, Stream<String> messages) {
+    onBroker(
+        channel -> {
+          channel.confirmSelect();
+          for (String message : (Iterable<String>) messages::iterator) {
+            channel.basicPublish(
+                "", to, MessageProperties.PERSISTENT_BASIC, message.getBytes(UTF_8));
+            if (channel.getNextPublishSeqNo() % 5_000 == 0) {
+              channel.waitForConfirmsOrDie(60_000);
+            }
+          }
+          channel.waitForConfirmsOrDie(60_000);
+          return true;
+        });
+  }
+
+  /** Publishes the rows {@code k<from>} up to {@code k<to>} of the table {@code item}. */
+  void publishItems(int from, int to, String state) {
+    queues()
+        .byShard(IntStream.range(from, to).mapToObj(n -> "k" + n).toList(), Key::of)
+        .forEach((shard, keys) -> publish(shard, keys.stream().map(key -> item(key, state))));
+  }
+
+  static String item(String key, String state) {
+    return "{\"name\":\"item.update\",\"value\":{\"sys_id\":\"%s\",\"state\":\"%s\"}}"
+        .formatted(key, state);
+  }
+
+  void awaitItems(long count, String state) {
+    eventually(
+        () -> assertThat(target.count("item WHERE state = '" + state + "'")).isEqualTo(count));
+  }
+
+  long waiting(String in) {
+    return onBroker(channel -> channel.messageCount(in));
+  }
+
+  /** Waits for an assertion to hold, and shows the end of each agent's log if it never does. */
+  void eventually(Runnable assertion) {
+    try {
+      Rig.eventually(assertion);
+    } catch (RuntimeException e) {
+      throw new AssertionError(e.getMessage() + logs(), e);
+    }
+  }
+
+  String logs() {
+    return agents.stream()
+        .map(AgentProcess::log)
+        .map(log -> "\n--- agent\n" + log.substring(Math.max(0, log.length() - 6_000)))
+        .collect(Collectors.joining());
+  }
+
+  /** Kills an agent, and gives its log. */
+  String discard(AgentProcess agent) {
+    agent.kill();
+    String log = agent.log();
+    agents.remove(agent);
+    agent.close();
+    return log;
+  }
+
+  @Override
+  public void close() {
+    agents.forEach(AgentProcess::close);
+    toBroker.close();
+    toDatabase.close();
+  }
+}

@@ -1,0 +1,141 @@
+package dev.converge.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.converge.record.Key;
+import dev.converge.status.Threads;
+import dev.converge.testkit.TestDatabase;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Changes tables on threads of its own, through any outage: by messages as another program would
+ * send them, or in a source that Share polls.
+ */
+final class Workload implements AutoCloseable {
+  private static final Duration REST = Duration.ofMillis(200);
+
+  private final Site site;
+  private final List<Model> models = new ArrayList<>();
+  private final List<Runnable> writers = new ArrayList<>();
+  private final List<Thread> threads = new ArrayList<>();
+  private volatile boolean running;
+
+  Workload(Site site) {
+    this.site = site;
+  }
+
+  /** Adds a table that changes by messages, that many at a time. */
+  Workload published(Model model, int burst) {
+    models.add(model);
+    writers.add(
+        () ->
+            site.queues()
+                .byShard(
+                    Stream.generate(model::next).limit(burst).toList(), step -> Key.of(step.key()))
+                .forEach(
+                    (shard, steps) ->
+                        persist(
+                            () ->
+                                site.publish(
+                                    shard, steps.stream().map(step -> message(model, step))))));
+    return this;
+  }
+
+  /** Adds a table that changes in a source, and gives its settings for the share task. */
+  String polled(Model model, TestDatabase source, int burst) {
+    models.add(model);
+    source.execute(
+        "CREATE TABLE %s (sys_id text PRIMARY KEY, a text, b text, c text, %s at timestamptz DEFAULT clock_timestamp())"
+            .formatted(model.table, model.versioned ? "sys_mod_count int," : ""),
+        "CREATE INDEX ON %s (at)".formatted(model.table),
+        "CREATE TABLE %s_log (n serial PRIMARY KEY, id text, at timestamptz DEFAULT clock_timestamp())"
+            .formatted(model.table));
+    writers.add(
+        () -> {
+          String script =
+              Stream.generate(model::next)
+                  .limit(burst)
+                  .map(step -> sql(model, step))
+                  .collect(Collectors.joining(";"));
+          persist(() -> source.execute(script));
+        });
+    return "<table name='%s' poll='at'><delete_query table='%1$s_log' field='id' since='at'/></table>"
+        .formatted(model.table);
+  }
+
+  private static String message(Model model, Model.Step step) {
+    return "{\"name\":\"%s.%s\",\"value\":%s}"
+        .formatted(
+            model.table,
+            step.whole() == null ? "delete" : "update",
+            new ObjectMapper().valueToTree(step.sent()));
+  }
+
+  private static String sql(Model model, Model.Step step) {
+    String delete = "DELETE FROM %s WHERE sys_id = '%s';".formatted(model.table, step.key());
+    if (step.whole() == null) {
+      return delete + "INSERT INTO %s_log (id) VALUES ('%s')".formatted(model.table, step.key());
+    }
+    String values =
+        model.columns().stream()
+            .map(step.whole()::get)
+            .map(value -> value == null ? "NULL" : "'" + value + "'")
+            .collect(Collectors.joining(","));
+    return delete + "INSERT INTO %s VALUES (%s)".formatted(model.table, values);
+  }
+
+  /** Tries until it works. Doing a burst twice ends in the same state. */
+  static void persist(Runnable attempt) {
+    await()
+        .atMost(Duration.ofMinutes(5))
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(REST)
+        .ignoreExceptions()
+        .untilAsserted(attempt::run);
+  }
+
+  void start() {
+    running = true;
+    for (Runnable writer : writers) {
+      threads.add(
+          Threads.start(
+              "workload",
+              () -> {
+                while (running) {
+                  writer.run();
+                  Threads.sleep(REST);
+                }
+              }));
+    }
+  }
+
+  /** Stops writing, and waits until the target equals every model with nothing parked. */
+  void settle() throws InterruptedException {
+    running = false;
+    for (Thread thread : threads) {
+      thread.join();
+    }
+    threads.clear();
+    for (Model model : models) {
+      site.eventually(() -> assertThat(model.differences(site.target)).isEmpty());
+    }
+    assertThat(site.waiting(site.queues().parked())).isZero();
+  }
+
+  int steps() {
+    return models.stream().mapToInt(Model::steps).sum();
+  }
+
+  @Override
+  public void close() {
+    running = false;
+    threads.forEach(Thread::interrupt);
+  }
+}

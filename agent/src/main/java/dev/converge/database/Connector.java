@@ -6,6 +6,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.converge.database.dialect.Connecting;
 import dev.converge.database.dialect.Connecting.Purpose;
 import dev.converge.database.dialect.Dialect;
+import dev.converge.database.dialect.Fault;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.Driver;
@@ -30,12 +31,14 @@ final class Connector implements DataSource {
   private static final Duration IDLE = Duration.ofMinutes(2);
 
   private final DatabaseSettings settings;
+  private final Dialect dialect;
   private final Connecting connecting;
   private final Purpose purpose;
   private final String mark;
 
   Connector(DatabaseSettings settings, Dialect dialect, Purpose purpose, String mark) {
     this.settings = settings;
+    this.dialect = dialect;
     this.connecting = dialect.connecting();
     this.purpose = purpose;
     this.mark = mark;
@@ -52,6 +55,9 @@ final class Connector implements DataSource {
     pool.setConnectionTimeout(POOL_WAIT.toMillis());
     pool.setValidationTimeout(POOL_WAIT.toMillis() / 2);
     pool.setAutoCommit(purpose == Purpose.GENERAL);
+    if (purpose == Purpose.GENERAL && settings.layout().schema() != null) {
+      pool.setSchema(settings.layout().schema());
+    }
     return pool;
   }
 
@@ -71,7 +77,7 @@ final class Connector implements DataSource {
   @Override
   public Connection getConnection() throws SQLException {
 
-    Connection connection = open(url());
+    Connection connection = purpose == Purpose.GENERAL ? openOrCreate() : open(url());
     try {
       if (purpose != Purpose.GENERAL) {
         connecting.prepare(connection, purpose, mark);
@@ -86,6 +92,18 @@ final class Connector implements DataSource {
   @Override
   public Connection getConnection(String user, String password) throws SQLException {
     throw new SQLFeatureNotSupportedException();
+  }
+
+  private Connection openOrCreate() throws SQLException {
+    try {
+      return open(url());
+    } catch (SQLException e) {
+      if (dialect.classify(e) != Fault.NO_DATABASE || !settings.layout().createsDatabase()) {
+        throw e;
+      }
+      connecting.createDatabase(url(), this::open);
+      return open(url());
+    }
   }
 
   Connection open(String url) throws SQLException {

@@ -3,6 +3,7 @@ package dev.converge.database;
 import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.converge.database.dialect.Connecting;
 import dev.converge.database.dialect.Connecting.Purpose;
 import dev.converge.database.dialect.Dialect;
 import dev.converge.database.dialect.Fault;
@@ -128,7 +129,8 @@ final class Database implements AutoCloseable {
     Connection connection = borrow(pool);
     boolean sound = true;
     try {
-      if (connection.getNetworkTimeout() == 0) {
+      int chosen = connection.getNetworkTimeout();
+      if (chosen == 0 || chosen == Connecting.SETUP_SECONDS * 1_000) {
         connection.setNetworkTimeout(Runnable::run, (int) silence.toMillis());
       }
       return work.run(new Session(connection, dialect, schema(connection)));

@@ -13,8 +13,9 @@ import java.util.stream.IntStream;
 
 /** Tests of keys and ranges, as bound SQL. */
 final class Filters {
-  // Within Oracle's longest list, SQL Server's parameters and SQLite's depth of expression.
-  private static final int LISTED = 1_000;
+  // MariaDB turns a list of 1,000 into a join; Oracle takes none that is longer.
+  static final int LISTED = 999;
+  // Within SQL Server's parameters, and SQLite's depth of expression.
   private static final int COMPOSITE_VALUES = 400;
 
   private Filters() {}

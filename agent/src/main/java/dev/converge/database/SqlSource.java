@@ -5,6 +5,7 @@ import dev.converge.database.dialect.StoredTable;
 import dev.converge.record.Fields;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
 import dev.converge.table.Page;
 import dev.converge.table.Range;
 import dev.converge.table.RefusedException;
@@ -12,8 +13,10 @@ import dev.converge.table.Selection;
 import dev.converge.table.Source;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +24,11 @@ import org.jspecify.annotations.Nullable;
 /** A database that records come from. */
 final class SqlSource extends SqlTables implements Source {
   private static final int PAGE_ROWS = 4_000;
+  private static final int FIRST_PAGE_ROWS = 1_000;
   private static final int PAGE_BYTES = 16 << 20;
+
+  // Some drivers fetch all the rows that were asked for, even those past a page's bytes.
+  private final Map<TableSchema, Integer> pageRows = new ConcurrentHashMap<>();
 
   SqlSource(Database database) {
     super(database);
@@ -54,14 +61,19 @@ final class SqlSource extends SqlTables implements Source {
         (session, table, where) -> {
           List<StoredColumn> columns = table.columns(order);
           columns.forEach(column -> where.add(" AND " + column.sql() + " IS NOT NULL"));
-          Filling page = new Filling(order, sink);
+          Filling page =
+              new Filling(order, pageRows.getOrDefault(selection.schema(), FIRST_PAGE_ROWS), sink);
           new Query(session, table, selection.schema().fields())
               .window(
                   Filters.within(where, session.syntax(), columns, range),
                   StoredColumn.list(columns, StoredColumn::ordered),
                   0,
-                  PAGE_ROWS,
+                  page.most,
                   page);
+          if (page.resumeAfter != null) {
+            long fitting = (long) page.rows * PAGE_BYTES / (page.bytes + 1);
+            pageRows.put(selection.schema(), (int) Math.min(PAGE_ROWS, fitting + 1));
+          }
           return new Page(page.resumeAfter, coverage(table));
         });
   }
@@ -69,12 +81,14 @@ final class SqlSource extends SqlTables implements Source {
   /** Passes rows on until they fill a page. */
   private static final class Filling implements Predicate<Row> {
     private final List<String> order;
+    private final int most;
     private final Consumer<Row> sink;
     private int rows;
     private long bytes;
     private @Nullable Key resumeAfter;
 
-    Filling(List<String> order, Consumer<Row> sink) {
+    Filling(List<String> order, int most, Consumer<Row> sink) {
+      this.most = most;
       this.order = order;
       this.sink = sink;
     }
@@ -83,7 +97,7 @@ final class SqlSource extends SqlTables implements Source {
     public boolean test(Row row) {
       sink.accept(row);
       bytes += row.bytes().length;
-      if (++rows == PAGE_ROWS || bytes >= PAGE_BYTES) {
+      if (++rows == most || bytes >= PAGE_BYTES) {
         resumeAfter = Query.keyOf(row, order);
       }
       return resumeAfter == null;

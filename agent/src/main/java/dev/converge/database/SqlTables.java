@@ -3,9 +3,7 @@ package dev.converge.database;
 import dev.converge.database.dialect.Fault;
 import dev.converge.database.dialect.Session;
 import dev.converge.database.dialect.Sql;
-import dev.converge.database.dialect.StoredColumn;
 import dev.converge.database.dialect.StoredTable;
-import dev.converge.record.Fields;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
@@ -25,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The reads that a database answers as a source and as a target. */
@@ -37,7 +36,7 @@ abstract class SqlTables implements Tables {
   }
 
   final Database database;
-  private final Map<String, StoredTable> known = new ConcurrentHashMap<>();
+  private final Map<String, Optional<StoredTable>> known = new ConcurrentHashMap<>();
 
   SqlTables(Database database) {
     this.database = database;
@@ -91,34 +90,22 @@ abstract class SqlTables implements Tables {
   }
 
   final List<Range> split(Selection selection, int parts, int leastRows) {
-    List<String> key = selection.schema().key();
-    if (parts <= 1 || key.isEmpty()) {
+    // A row with NULL in its key would be in no range.
+    Predicate<StoredTable> splits =
+        table ->
+            table.schema().key().equals(selection.schema().key())
+                && table.key().stream().noneMatch(column -> column.field().nullable());
+    if (parts <= 1 || selection.schema().key().isEmpty()) {
       return List.of(Range.ALL);
     }
     return read(
         selection,
         Database.LENGTHY,
-        (session, table, where) -> {
-          List<StoredColumn> order = table.columns(key);
-          // A row with NULL in its key would be in no range.
-          boolean splits =
-              key.equals(table.schema().key())
-                  && order.stream().noneMatch(column -> column.field().nullable());
-          long rows = splits ? session.count(table.sql(), where) : 0;
-          long ranges = Math.min(parts, rows / leastRows);
-          Query keys = new Query(session, table, Fields.of(key));
-          List<Key> bounds = new ArrayList<>();
-          for (int i = 1; i < ranges && bounds.size() == i - 1; i++) {
-            Range rest = new Range(bounds.isEmpty() ? null : bounds.get(bounds.size() - 1), null);
-            keys.window(
-                Filters.within(new Sql("").add(where), session.syntax(), order, rest),
-                StoredColumn.list(order, StoredColumn::ordered),
-                rows / ranges - 1,
-                1,
-                row -> bounds.add(Query.keyOf(row, key)));
-          }
-          return Range.between(bounds);
-        });
+        (session, table, where) ->
+            Range.between(
+                splits.test(table)
+                    ? Splits.bounds(session, table, where, parts, leastRows)
+                    : List.of()));
   }
 
   @Override
@@ -195,22 +182,24 @@ abstract class SqlTables implements Tables {
 
   /** The table as it is now. */
   final Optional<StoredTable> describe(String name) {
-    return ask(session -> describe(session, name), Optional.empty());
+    Optional<StoredTable> table = ask(session -> describe(session, name), Optional.empty());
+    known.put(name, table);
+    return table;
   }
 
   /** The table as it was last seen, or else as it is now. */
   final Optional<StoredTable> recall(String name) {
-    return Optional.ofNullable(known.get(name)).or(() -> describe(name));
+    Optional<StoredTable> table = known.getOrDefault(name, Optional.empty());
+    return table.isPresent() || known.containsKey(name) ? table : describe(name);
   }
 
   private Optional<StoredTable> describe(Session session, String name) throws SQLException {
     Survey survey = Survey.forReading(database, session);
     Optional<StoredTable> table = survey.table(name);
     if (table.isPresent()) {
-      known.put(name, table.get());
+      known.put(name, table);
       return table;
     }
-    known.remove(name);
     try {
       // Some databases list no table that the account may not read; only a query tells.
       Survey.outline(session, session.qualified(survey.tableNames().stored(name)));
@@ -238,7 +227,7 @@ abstract class SqlTables implements Tables {
   }
 
   private StoredTable current(Session session, String name) throws SQLException {
-    StoredTable table = known.get(name);
+    StoredTable table = known.getOrDefault(name, Optional.empty()).orElse(null);
     if (table != null && Survey.outline(session, table.sql()).equals(table.outline())) {
       return table;
     }

@@ -1,5 +1,7 @@
 package dev.converge.database;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.converge.database.dialect.Description;
 import dev.converge.database.dialect.Description.Field;
 import dev.converge.database.dialect.Description.Unique;
@@ -80,7 +82,8 @@ final class Survey {
         parents.put(stored, inspector.parents(session, stored));
       }
     }
-    return Lineage.parentsFirst(parents.keySet(), parents::get).stream()
+    return Lineage.parentsFirst(parents.keySet(), table -> requireNonNull(parents.get(table)))
+        .stream()
         .map(tableNames.map()::unmap)
         .toList();
   }

@@ -54,14 +54,14 @@ class DatabasesTest {
   }
 
   @Test
-  void partsOfAddressAndItsParametersReachTheDriver() throws SQLException {
+  void poolCreatesItsDatabaseFromThePartsOfAnAddressAndItsParameters() throws SQLException {
     TestDatabase database = Servers.postgres().newDatabase();
     DatabaseSettings.Address address =
         new DatabaseSettings.Address(
             null,
             database.host(),
             database.port(),
-            database.name(),
+            database.name() + "_ledger",
             database.user(),
             database.password(),
             "ApplicationName=ledger&tcpKeepAlive=true");
@@ -74,7 +74,7 @@ class DatabasesTest {
                     DatabaseSettings.Overrides.NONE,
                     1));
         Connection connection = pool.getConnection()) {
-      assertThat(connection.getCatalog()).isEqualTo(database.name());
+      assertThat(connection.getCatalog()).isEqualTo(database.name() + "_ledger");
       assertThat(connection.getClientInfo("ApplicationName")).isEqualTo("ledger");
     }
   }

@@ -16,6 +16,8 @@ import dev.converge.record.Row;
 import dev.converge.record.Type;
 import dev.converge.status.OutageException;
 import dev.converge.table.Change;
+import dev.converge.table.Page;
+import dev.converge.table.Range;
 import dev.converge.table.RefusedException;
 import dev.converge.table.Rejection;
 import dev.converge.table.Selection;
@@ -26,6 +28,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -201,6 +204,25 @@ public abstract class ServerContract extends DatabaseContract implements Workers
         .containsEntry("state", "new")
         .containsEntry("rank", "1" + "0".repeat(25));
     assertThat(mirror.rejection(upsert("c3", "state", null)).reason()).contains("NOT NULL");
+  }
+
+  @Test
+  void resultLargerThanTheHeapIsStreamedAndPagedInShortReads() {
+    int side = (int) Math.sqrt(Runtime.getRuntime().maxMemory() / 1e6) + 2;
+    mirror.commit(many(side, i -> upsert("k" + i, "note", "x".repeat(1_000))));
+    mirror.sql(
+        "CREATE VIEW large AS SELECT a.sys_id AS a, b.sys_id AS b, REPEAT(a.note, 1000) AS note FROM incident a, incident b",
+        "CREATE VIEW small AS SELECT sys_id, REPEAT(note, 1000) AS note FROM incident");
+    AtomicInteger rows = new AtomicInteger();
+    mirror.source.scan(mirror.all("large"), Range.ALL, row -> rows.incrementAndGet());
+    assertThat(rows).hasValue(side * side);
+
+    rows.set(0);
+    Page page =
+        mirror.source.page(
+            mirror.all("small"), List.of("sys_id"), Range.ALL, row -> rows.incrementAndGet());
+    assertThat(rows).hasValueBetween(1, 17);
+    assertThat(page.resumeAfter()).isNotNull();
   }
 
   @Test

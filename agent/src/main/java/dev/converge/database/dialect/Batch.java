@@ -33,7 +33,11 @@ public record Batch(
     return columns.stream().filter(column -> !isKey(column)).toList();
   }
 
-  public boolean isKey(StoredColumn column) {
+  public int indexOf(StoredColumn column) {
+    return rows.get(0).fields().indexOf(column.name());
+  }
+
+  private boolean isKey(StoredColumn column) {
     return table.schema().key().contains(column.name());
   }
 

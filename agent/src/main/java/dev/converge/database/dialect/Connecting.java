@@ -13,6 +13,12 @@ public interface Connecting {
   int CONNECT_SECONDS = 10;
 
   /**
+   * How long a new connection's socket may be silent. Each transaction sets its own limit, unless
+   * it finds one that the user has chosen.
+   */
+  int SETUP_SECONDS = CONNECT_SECONDS + 1;
+
+  /**
    * The built-in section of {@code databases.xml}.
    *
    * @param url a template with {@code {server}}, {@code {port}} and {@code {database}}

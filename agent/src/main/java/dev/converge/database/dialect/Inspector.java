@@ -13,6 +13,14 @@ public interface Inspector {
   /** A foreign key that refers to a table. */
   record Child(String table, boolean cascades) {}
 
+  /**
+   * Some of a table's rows, which are the same for each query.
+   *
+   * @param sql what follows FROM
+   * @param share the part of the table that they are
+   */
+  record Sample(String sql, double share) {}
+
   /** The schema, or failing that the catalogue, in which unqualified names are found. */
   default @Nullable String currentSchema(Connection connection) throws SQLException {
     return connection.getSchema();
@@ -46,6 +54,11 @@ public interface Inspector {
             + " WHERE event_object_schema = ? AND event_object_table = ?",
         session.schema(),
         table);
+  }
+
+  /** Rows enough to split a table by: all of them, unless fewer can be read for less. */
+  default Sample sample(Session session, StoredTable table) throws SQLException {
+    return new Sample(table.sql(), 1);
   }
 
   /** Why this account may see only some of a table's rows. */

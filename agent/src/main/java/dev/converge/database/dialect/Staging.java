@@ -49,7 +49,7 @@ public record Staging(Batch batch) {
   }
 
   private String equality(StoredColumn column) {
-    return column.sql() + " = s.c" + batch.rows().get(0).fields().indexOf(column.name());
+    return column.sql() + " = s.c" + batch.indexOf(column);
   }
 
   private IntStream positions() {

@@ -37,7 +37,7 @@ public final class Statements {
         "UPDATE %s SET %s WHERE %s"
             .formatted(batch.table().sql(), StoredColumn.list(batch.assigned(), equality), where);
     IntStream named =
-        Stream.concat(batch.assigned().stream(), key.stream()).mapToInt(batch.columns()::indexOf);
+        Stream.concat(batch.assigned().stream(), key.stream()).mapToInt(batch::indexOf);
     IntStream version = IntStream.range(batch.columns().size(), batch.sourceColumns().size());
     return run(session, sql, batch, IntStream.concat(named, version).toArray(), 0);
   }

@@ -27,6 +27,11 @@ public record StoredTable(
     Description description,
     String outline) {
 
+  /** The same columns, read from something else. */
+  public StoredTable readFrom(String other) {
+    return new StoredTable(schema, stored, other, view, columns, claimed, description, outline);
+  }
+
   public String name() {
     return schema.table();
   }

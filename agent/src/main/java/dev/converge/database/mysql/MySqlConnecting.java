@@ -4,6 +4,7 @@ import dev.converge.database.dialect.Connecting;
 import dev.converge.database.dialect.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -22,6 +23,7 @@ final class MySqlConnecting implements Connecting {
   public Map<String, String> options(Purpose purpose, Map<String, String> chosen) {
     Map<String, String> options = new HashMap<>();
     options.put("connectTimeout", Integer.toString(CONNECT_SECONDS * 1_000));
+    options.put("socketTimeout", Integer.toString(SETUP_SECONDS * 1_000));
     options.put("characterEncoding", "UTF-8");
     options.put("characterSetResults", "UTF-8");
     options.put("rewriteBatchedStatements", "true");
@@ -80,6 +82,12 @@ final class MySqlConnecting implements Connecting {
         }
       }
     }
+  }
+
+  /** Any other size makes the driver read the whole result first. */
+  @Override
+  public void stream(Statement statement, int rows) throws SQLException {
+    statement.setFetchSize(Integer.MIN_VALUE);
   }
 
   @Override

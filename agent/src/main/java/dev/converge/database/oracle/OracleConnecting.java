@@ -18,13 +18,22 @@ final class OracleConnecting implements Connecting {
   @Override
   public Map<String, String> options(Purpose purpose, Map<String, String> chosen) {
     return Map.of(
-        "oracle.net.CONNECT_TIMEOUT", Integer.toString(CONNECT_SECONDS * 1_000),
-        "oracle.net.keepAlive", "true",
-        "oracle.net.ssl_server_dn_match", "true",
-        "oracle.jdbc.timezoneAsRegion", "false",
-        "oracle.jdbc.SetFloatAndDoubleUseBinary", "true",
-        "oracle.jdbc.defaultLobPrefetchSize", "4000",
-        "v$session.program", "converge");
+        "oracle.net.CONNECT_TIMEOUT",
+        Integer.toString(CONNECT_SECONDS * 1_000),
+        "oracle.jdbc.ReadTimeout",
+        Integer.toString(SETUP_SECONDS * 1_000),
+        "oracle.net.keepAlive",
+        "true",
+        "oracle.net.ssl_server_dn_match",
+        "true",
+        "oracle.jdbc.timezoneAsRegion",
+        "false",
+        "oracle.jdbc.SetFloatAndDoubleUseBinary",
+        "true",
+        "oracle.jdbc.defaultLobPrefetchSize",
+        "4000",
+        "v$session.program",
+        "converge");
   }
 
   /** The driver would otherwise sort and compare text by the JVM's language. */

@@ -31,9 +31,8 @@ final class PostgresConnecting implements Connecting {
     options.put("loginTimeout", Integer.toString(CONNECT_SECONDS));
     options.put("tcpKeepAlive", "true");
     options.put("logServerErrorDetail", "false");
-    if (purpose == Purpose.GENERAL) {
-      options.put("socketTimeout", "60");
-    } else {
+    options.put("socketTimeout", Integer.toString(purpose == Purpose.GENERAL ? 60 : SETUP_SECONDS));
+    if (purpose != Purpose.GENERAL) {
       // Results come as text, most of it canonical already; and no plan outlives a table's growth.
       options.put("binaryTransfer", "false");
       options.put("prepareThreshold", "0");

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.converge.database.dialect.Description;
 import dev.converge.database.dialect.Inspector;
 import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.StoredTable;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What PostgreSQL's catalogues tell any account. */
 final class PostgresInspector implements Inspector {
+  private static final int SAMPLED_PAGES = 400;
+
   @Override
   public String currentSchema(Connection connection) throws SQLException {
     return requireNonNullElse(connection.getSchema(), "public");
@@ -123,6 +126,19 @@ final class PostgresInspector implements Inspector {
     return session.strings(
         "SELECT tgname FROM pg_trigger WHERE tgrelid = ?::regclass AND NOT tgisinternal AND tgenabled <> 'D'",
         session.qualified(table));
+  }
+
+  @Override
+  public Sample sample(Session session, StoredTable table) throws SQLException {
+    long pages =
+        Long.parseLong(
+            session.strings("SELECT pg_relation_size(?::regclass) / 8192", table.sql()).get(0));
+    int basisPoints = (int) (1 + SAMPLED_PAGES * 10_000L / Math.max(pages, 1));
+    return basisPoints >= 10_000
+        ? new Sample(table.sql(), 1)
+        : new Sample(
+            table.sql() + " TABLESAMPLE SYSTEM (" + basisPoints + " / 100.0) REPEATABLE (0)",
+            basisPoints / 10_000.0);
   }
 
   @Override

@@ -58,7 +58,7 @@ enum Wire {
           Optional.of(valueOf(column.field().type().toUpperCase(Locale.ROOT)))
               .filter(
                   wire ->
-                      column.storage().codec() != Codec.BIT
+                      !column.storage().codec().equals(Codec.BIT)
                           && (wire != TIMESTAMP || column.type() == Type.TIMESTAMP));
       default -> Optional.empty();
     };

@@ -25,10 +25,15 @@ final class SqlServerConnecting implements Connecting {
   @Override
   public Map<String, String> options(Purpose purpose, Map<String, String> chosen) {
     return Map.of(
-        "applicationName", "converge",
-        "loginTimeout", Integer.toString(CONNECT_SECONDS),
+        "applicationName",
+        "converge",
+        "socketTimeout",
+        Integer.toString(SETUP_SECONDS * 1_000),
+        "loginTimeout",
+        Integer.toString(CONNECT_SECONDS),
         // A connection that came back by itself would have lost the settings below.
-        "connectRetryCount", "0");
+        "connectRetryCount",
+        "0");
   }
 
   @Override

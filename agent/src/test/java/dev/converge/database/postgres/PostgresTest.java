@@ -30,6 +30,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -110,6 +111,20 @@ class PostgresTest extends ServerContract {
     mirror.source.lookUp(
         mirror.all(TABLE), List.of(Key.of("x"), Key.of("10.0.0.1"), Key.of("y")), found::add);
     assertThat(found).containsExactly(record("10.0.0.1"));
+  }
+
+  @Test
+  void largeTableIsSplitEvenlyFromSample() {
+    mirror.sql(
+        "CREATE TABLE incident (sys_id text PRIMARY KEY)",
+        "INSERT INTO incident SELECT md5(i::text) FROM generate_series(1, 150000) i");
+    List<Range> ranges = mirror.source.split(mirror.all(TABLE), 2);
+    AtomicInteger rows = new AtomicInteger();
+    assertThat(ranges).hasSize(2);
+    mirror.source.scan(mirror.all(TABLE), ranges.get(0), row -> rows.incrementAndGet());
+    assertThat(rows).hasValueBetween(70_000, 80_000);
+    mirror.source.scan(mirror.all(TABLE), ranges.get(1), row -> rows.incrementAndGet());
+    assertThat(rows).hasValue(150_000);
   }
 
   @Test

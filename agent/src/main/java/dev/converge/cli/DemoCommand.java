@@ -1,5 +1,6 @@
 package dev.converge.cli;
 
+import dev.converge.daemon.Agent;
 import dev.converge.demo.Demo;
 import java.io.PrintWriter;
 import java.net.URI;
@@ -30,7 +31,10 @@ final class DemoCommand implements Callable<Integer> {
       if (!serve) {
         return Exit.EQUAL;
       }
-      Optional<URI> page = demo.agent().startConsole();
+      // A daemon on this machine may have the usual port.
+      Agent agent = demo.agent();
+      Optional<URI> page =
+          agent.startConsole(agent.settings().console().port()).or(() -> agent.startConsole(0));
       if (page.isPresent()) {
         Runtime.getRuntime().addShutdownHook(new Thread(demo::close));
         out.printf("%nThe console is at %s until Ctrl-C.%n", page.get()).flush();

@@ -85,21 +85,16 @@ public final class Agent implements AutoCloseable {
         new Pulse(settings.dataDirectory(), tasks, List.copyOf(brokers.values()), subscribers);
     toClose.push(pulse::close);
     if (settings.console().enabled()) {
-      startConsole();
+      startConsole(settings.console().port());
     }
   }
 
   /** Serves the console for the roles started so far, and gives its address if it could. */
-  public Optional<URI> startConsole() {
+  public Optional<URI> startConsole(int port) {
     Settings.Console wanted = settings.console();
     Console console =
         Console.start(
-            wanted.address(),
-            wanted.port(),
-            wanted.token(),
-            ledger,
-            tasks,
-            List.copyOf(brokers.values()));
+            wanted.address(), port, wanted.token(), ledger, tasks, List.copyOf(brokers.values()));
     toClose.push(console::close);
     return console.uri();
   }

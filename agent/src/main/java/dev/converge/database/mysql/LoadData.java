@@ -17,6 +17,7 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class LoadData implements Bulk {
   private static final int LOADED_ROWS = 16;
+  private static final Pattern NUMBERS_TIMES_AND_BYTES =
+      Pattern.compile(".*int( .*)?|decimal|double|float|date.*|time.*|.*blob|.*binary");
   private static final String STAGE = "converge_stage";
   private static final int UNSAFE_FOR_STATEMENT_LOG = 1592;
   // No grant; not within a transaction under GTIDs; the engine is missing or switched off.
@@ -92,10 +95,18 @@ final class LoadData implements Bulk {
         decoded.add(names.get(i) + " = UNHEX(@c" + i + ")");
       }
     }
+    // Read as bytes, UTF-8 is not decoded a character at a time, and its column still checks it.
+    boolean asBytes =
+        columns.stream()
+            .map(StoredColumn::field)
+            .allMatch(
+                field ->
+                    field.charset() != null
+                        || NUMBERS_TIMES_AND_BYTES.matcher(field.type()).matches());
     String sql =
         "LOAD DATA LOCAL INFILE 'rows' INTO TABLE "
             + table
-            + " CHARACTER SET utf8mb4"
+            + (asBytes ? " CHARACTER SET binary" : " CHARACTER SET utf8mb4")
             + " FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A'"
             + read
             + decoded;

@@ -1,5 +1,6 @@
 package dev.converge.database.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.converge.database.dialect.Description.Field;
@@ -48,7 +49,8 @@ final class MySqlInspector implements Inspector {
           COALESCE(numeric_scale, datetime_precision), is_nullable = 'YES',
           CASE WHEN extra LIKE '%auto_increment%' THEN 'IDENTITY'
             WHEN extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%' THEN 'COMPUTED'
-            WHEN column_default <> 'NULL' THEN 'DEFAULT' ELSE 'WRITER' END
+            WHEN column_default <> 'NULL' THEN 'DEFAULT' ELSE 'WRITER' END,
+          character_set_name LIKE 'utf8%'
         FROM information_schema.columns WHERE table_schema = ? AND table_name = ?
         ORDER BY ordinal_position""",
         row ->
@@ -59,7 +61,8 @@ final class MySqlInspector implements Inspector {
                     row.getInt(3),
                     row.getObject(4) == null ? null : row.getInt(4),
                     row.getBoolean(5),
-                    Origin.valueOf(row.getString(6)))),
+                    Origin.valueOf(row.getString(6)),
+                    row.getBoolean(7) ? UTF_8 : null)),
         session.schema(),
         table);
     return fields;

@@ -66,8 +66,8 @@ final class Copy implements Bulk {
     session.execute(
         shape.equals(comment)
             ? "TRUNCATE " + stage
-            : "DROP TABLE IF EXISTS %1$s; CREATE TABLE %1$s AS %2$s WITH NO DATA; COMMENT ON TABLE %1$s IS '%3$s'"
-                .formatted(stage, definition, shape));
+            : "DROP TABLE IF EXISTS %1$s; CREATE TABLE %1$s%4$s AS %2$s WITH NO DATA; COMMENT ON TABLE %1$s IS '%3$s'"
+                .formatted(stage, definition, shape, PostgresDialect.WHOLE_ROWS));
     return stage;
   }
 

@@ -18,6 +18,8 @@ import java.util.Set;
 
 /** PostgreSQL 12 and later. */
 public final class PostgresDialect implements Dialect, Syntax {
+  static final String WHOLE_ROWS = " WITH (toast_tuple_target = 8160)";
+
   private static final Set<String> SYSTEM_COLUMNS =
       Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
@@ -103,6 +105,12 @@ public final class PostgresDialect implements Dialect, Syntax {
   @Override
   public String lowerCase(String expression) {
     return "LOWER(" + expression + " COLLATE \"default\")";
+  }
+
+  /** By default a row over 2 KB is compressed and cut up, which costs more than storing it. */
+  @Override
+  public String createTable(Session session, String table, String definitions) throws SQLException {
+    return Syntax.super.createTable(session, table, definitions) + WHOLE_ROWS;
   }
 
   @Override

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param changed each key with the target's version
  * @param extra keys that the source lacks and the target still holds
+ * @param targetDoubt why the target may hold a key that it was to lack, and did not show
  */
 public record Findings(
     @JsonInclude long checked,
@@ -18,12 +19,14 @@ public record Findings(
     List<Key> deleted,
     List<Key> gone,
     List<Key> extra,
-    List<Detail> details) {
+    List<Detail> details,
+    @Nullable String targetDoubt) {
 
   public static final Findings NONE = ofChecked(0);
 
   public static Findings ofChecked(long checked) {
-    return new Findings(checked, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
+    return new Findings(
+        checked, List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), null);
   }
 
   /**

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.converge.record.Key;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The target's answer to a {@link Probe}. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "answer")
@@ -23,14 +24,15 @@ public sealed interface Probed {
    */
   record Prepared(Scope scope, List<String> lacks, List<String> warnings) implements Probed {}
 
-  /** The blocks to cut finer, and the keys to read afresh. */
-  record Differing(List<Long> blocks, List<Key> suspects) implements Probed {}
+  /** The blocks to cut finer, the keys to read afresh, and why the scan may have missed rows. */
+  record Differing(List<Long> blocks, List<Key> suspects, @Nullable String doubt)
+      implements Probed {}
 
   /** The rows in scope. */
   record Counted(long rows) implements Probed {}
 
-  /** The keys of the rows that matched. */
-  record Matched(List<Key> keys) implements Probed {}
+  /** The keys of the rows that matched, and why there may be more. */
+  record Matched(List<Key> keys, @Nullable String doubt) implements Probed {}
 
   /** How many copies there were, and why those that could not be put back could not. */
   record Undeleted(long rows, List<String> failures) implements Probed {}

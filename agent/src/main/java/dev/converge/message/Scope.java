@@ -31,6 +31,8 @@ public record Scope(
     REFRESH_ONLY,
     /** Look only for rows that the source lacks. */
     EXTRA_ONLY,
+    /** Its rows leave with their records, so the condition still holds for one that has left. */
+    RELATED,
     /** The target cannot tell an empty text from NULL. */
     EMPTY_IS_NULL
   }

@@ -98,6 +98,7 @@ final class Fold {
     if (question == null) {
       execution.count(Counts.compared(ack.findings().checked()));
     }
+    doubtTarget(ack.findings().targetDoubt());
     KeyFold fold = new KeyFold(execution, question, ack, maxRounds);
     KeyFold.Result result = fold.apply(books.discrepancies().of(execution.id(), fold.keys()));
     books.discrepancies().save(execution.id(), result.rows());
@@ -122,8 +123,10 @@ final class Fold {
       for (List<Long> blocks : Chunks.of(differing.blocks(), BLOCKS_PER_REQUEST)) {
         agenda.inquire(new Inquiry.Blocks(blocks));
       }
+      doubtTarget(differing.doubt());
       lookUp(differing.suspects(), false);
     } else if (probed instanceof Probed.Matched matched) {
+      doubtTarget(matched.doubt());
       // A row that left its condition is deleted only under the table's own rule for that.
       lookUp(matched.keys(), !execution.has(Scope.Option.REFRESH_ONLY));
     } else if (probed instanceof Probed.Counted counted) {
@@ -131,6 +134,14 @@ final class Fold {
     } else if (probed instanceof Probed.Undeleted undeleted) {
       execution.count(Counts.compared(undeleted.rows()));
       progress.faults.addAll(undeleted.failures());
+    }
+  }
+
+  /** What the target hides may be wrong, so the execution goes on but cannot converge. */
+  private void doubtTarget(@Nullable String doubt) {
+    String fault = "the target may have rows that it does not show: " + doubt;
+    if (doubt != null && !execution.progress().faults.contains(fault)) {
+      execution.progress().faults.add(fault);
     }
   }
 

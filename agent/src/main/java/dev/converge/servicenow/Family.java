@@ -13,10 +13,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What the settings make of a table's children and related records. */
 record Family(Dictionary dictionary, Map<String, TableOptions> configured) {
+  private static final String DELETE_LOG = "sys_audit_delete";
+  private static final String ARCHIVE_PREFIX = "ar_";
+  private static final int MOST_NAMES_IN_URL = 40;
+
   /** A table's own options, or else those of the nearest ancestor that shares its children. */
   TableOptions options(String table) {
     return Optional.ofNullable(configured.get(table))
@@ -65,9 +70,8 @@ record Family(Dictionary dictionary, Map<String, TableOptions> configured) {
     List<Companion> related = new ArrayList<>();
     if (options.journal()) {
       // An entry may name the table that declares the journal field, rather than the record's.
-      Set<String> names = classesIn(parent);
-      names.addAll(dictionary.hierarchy().lineage(parent));
-      related.add(related("sys_journal_field", "name", names, new Link("element_id", parent)));
+      Link link = new Link("element_id", parent);
+      related.add(related("sys_journal_field", "name", namesFor(parent), link));
     }
     if (options.auditLog()) {
       Link link = new Link("documentkey", parent);
@@ -91,6 +95,34 @@ record Family(Dictionary dictionary, Map<String, TableOptions> configured) {
             .findFirst()
             .orElse(null);
     return new Companion(table, Kind.RELATED, Conditions.in(tableField, names), poll, link);
+  }
+
+  /**
+   * A row's delete is logged, and the row archived, under its own class or one that it extends. A
+   * class has an archive only if a rule archives it.
+   */
+  Map<String, Condition> partsOfLog(String log, String table) {
+    Set<String> names = namesFor(table);
+    if (log.equals(DELETE_LOG) && names.size() <= MOST_NAMES_IN_URL) {
+      return Map.of(log, Conditions.in("tablename", names));
+    }
+    Hierarchy hierarchy = dictionary.hierarchy();
+    boolean isArchive =
+        hierarchy.lineage(table).stream()
+            .filter(name -> log.equals(ARCHIVE_PREFIX + name))
+            .flatMap(name -> Stream.concat(Stream.of(name), hierarchy.descendants(name).stream()))
+            .anyMatch(name -> hierarchy.contains(ARCHIVE_PREFIX + name));
+    return (isArchive
+            ? names.stream().map(name -> ARCHIVE_PREFIX + name).filter(hierarchy::contains)
+            : Stream.of(log))
+        .collect(Collectors.toMap(name -> name, name -> Condition.ALL));
+  }
+
+  /** The tables that may be named where a row of this one is meant. */
+  private Set<String> namesFor(String table) {
+    Set<String> names = classesIn(table);
+    names.addAll(dictionary.hierarchy().lineage(table));
+    return names;
   }
 
   /** The classes whose rows are shared as this table. */

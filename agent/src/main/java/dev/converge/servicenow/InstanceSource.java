@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -113,6 +114,16 @@ final class InstanceSource implements Source {
   }
 
   @Override
+  public boolean isMetered() {
+    return true;
+  }
+
+  @Override
+  public Map<String, Condition> partsOfLog(String log, String table) {
+    return planner.family().partsOfLog(log, table);
+  }
+
+  @Override
   public Optional<TableSchema> schema(String table) {
     return dictionary.read(table).map(planner::schemaOf);
   }
@@ -123,7 +134,7 @@ final class InstanceSource implements Source {
 
   @Override
   public long count(Selection selection) {
-    return countOf(planner.plan(selection))
+    return api.countInPieces(planner.plan(selection))
         .orElseThrow(
             () ->
                 new RefusedException(
@@ -132,21 +143,14 @@ final class InstanceSource implements Source {
                         + "; give the account a role that may read all of it"));
   }
 
-  private Optional<Long> countOf(Query query) {
-    Optional<Long> total = Optional.of(0L);
-    for (Query piece : query.only(List.of()).pieces()) {
-      total = total.flatMap(sum -> api.count(piece).map(count -> sum + count));
-    }
-    return total;
-  }
-
   /** Generated ids are spread evenly over the hexadecimal digits, so no row need be read. */
   @Override
   public List<Range> split(Selection selection, int parts) {
     if (parts == 1 || !selection.schema().key().equals(List.of(TableSchema.DEFAULT_KEY))) {
       return List.of(Range.ALL);
     }
-    long pages = countOf(planner.plan(selection)).orElse(Long.MAX_VALUE) / settings.pageSize();
+    long pages =
+        api.countInPieces(planner.plan(selection)).orElse(Long.MAX_VALUE) / settings.pageSize();
     long ranges = Math.min(Math.min(parts, KEY_PREFIXES), pages);
     List<Key> bounds = new ArrayList<>();
     for (int i = 1; i < ranges; i++) {
@@ -175,7 +179,12 @@ final class InstanceSource implements Source {
 
   @Override
   public Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink) {
-    return new KeyLookUp(pager).find(ordered(selection, selection.schema().key()), keys, sink);
+    return new KeyLookUp(pager, api).find(ordered(selection, selection.schema().key()), keys, sink);
+  }
+
+  @Override
+  public Set<Key> withheld(Selection selection, Collection<Key> keys) {
+    return new KeyLookUp(pager, api).withheld(planner.plan(selection), keys);
   }
 
   /** Hidden rows can make it too low or null, which only makes a poll start earlier. */

@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -118,6 +119,11 @@ final class InstanceTarget implements Target {
   @Override
   public Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink) {
     return withSourceVersions(selection, sink, rows -> instance.lookUp(selection, keys, rows));
+  }
+
+  @Override
+  public Set<Key> withheld(Selection selection, Collection<Key> keys) {
+    return instance.withheld(selection, keys);
   }
 
   private Coverage withSourceVersions(

@@ -47,12 +47,13 @@ final class Pager {
     return coverage;
   }
 
-  /** Gives the rows that one request finds, which need not be all. */
-  void glance(Query query, Consumer<Row> sink) {
+  /** Gives the rows that one request finds, which need not be all; true if it had room for more. */
+  boolean glance(Query query, Consumer<Row> sink) {
     Window window = windows.read(query, new Ordering(query.schema(), query.schema().key()), 0);
     if (!window.unreadable()) {
       window.rows().forEach(sink);
     }
+    return window.rows().size() < window.size();
   }
 
   /** The reading of one page. */

@@ -62,6 +62,15 @@ final class TableApi {
     }
   }
 
+  /** The same for a query that may be too long for one URL. */
+  Optional<Long> countInPieces(Query query) {
+    Optional<Long> total = Optional.of(0L);
+    for (Query piece : query.only(List.of()).pieces()) {
+      total = total.flatMap(sum -> count(piece).map(count -> sum + count));
+    }
+    return total;
+  }
+
   private Optional<Long> aggregate(Query query) {
     Reply reply =
         client.get(

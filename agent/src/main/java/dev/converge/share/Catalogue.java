@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
 /** The tables that a task's settings let it share, and no others. Any thread may use it. */
 final class Catalogue {
   private static final Duration FRESH_FOR = Duration.ofSeconds(10);
+  private static final Duration METERED_FRESH_FOR = Duration.ofMinutes(10);
+
+  /** More names of tables would not fit in a URL. The sieve then drops other tables' rows. */
+  private static final int MOST_NAMES_IN_SCOPE = 40;
 
   private final ShareSettings settings;
   private final @Nullable Source source;
@@ -65,12 +69,14 @@ final class Catalogue {
       List<String> all = source().tables();
       return chosen.isEmpty() ? all : inOrderOf(all, chosen);
     }
-    List<String> names = new ArrayList<>();
-    for (String table : chosen.isEmpty() ? listedNames() : chosen) {
-      names.add(table);
-      source().companions(table).forEach(companion -> names.add(companion.table()));
-    }
-    return names.size() == 1 ? names : inOrderOf(source().tables(), names);
+    List<String> listed = chosen.isEmpty() ? listedNames() : chosen;
+    Stream<String> companions =
+        listed.stream()
+            .flatMap(table -> source().companions(table).stream())
+            .sorted(Comparator.comparing(Companion::kind))
+            .map(Companion::table);
+    List<String> ordered = listed.size() == 1 ? listed : inOrderOf(source().tables(), listed);
+    return Stream.concat(ordered.stream(), companions).distinct().toList();
   }
 
   /** Parents first, as the source orders them. */
@@ -103,30 +109,52 @@ final class Catalogue {
     if (member == null) {
       throw new RefusedException("task " + settings.name() + " does not share table " + table);
     }
-    List<SharedTable.Parent> parents = new ArrayList<>();
-    List<List<List<Term>>> branches = new ArrayList<>();
-    for (Companion tie : member.ties()) {
-      Companion.Link link = requireNonNull(tie.link());
-      parents.add(new SharedTable.Parent(link.column(), open(link.parentTable())));
-      branches.addAll(tie.scope().branches());
+    // A delete honours the condition, and only the target still has the row to try it on.
+    if (member.settings().deletes().areOn()
+        && member.settings().condition().terms().stream().anyMatch(Term::needsInstance)) {
+      throw new RefusedException(
+          "the target cannot evaluate the condition of "
+              + table
+              + ", which is dot-walked or a script; turn its deletes off, or use its own fields");
     }
-    SharedTable.Relation relation =
-        parents.isEmpty()
-            ? SharedTable.Relation.NONE
-            : new SharedTable.Relation(
-                new Condition(branches.stream().distinct().toList()), parents);
-    SharedTable shared = new SharedTable(source(), member.settings(), relation);
-    opened.put(shared.name(), new Opened(shared, Instant.now()));
+    SharedTable shared = new SharedTable(source(), member.settings(), relation(member.ties()));
+    opened.put(table, new Opened(shared, Instant.now()));
     return shared;
   }
 
-  /** A table as it lately was, by the name that messages give it. */
-  SharedTable named(String target) {
-    Opened known = opened.get(target);
-    if (known != null && known.at().plus(FRESH_FOR).isAfter(Instant.now())) {
-      return known.table();
+  private SharedTable.Relation relation(List<Companion> ties) {
+    Map<Companion.Link, List<Companion>> byLink = new LinkedHashMap<>();
+    for (Companion tie : ties) {
+      byLink.computeIfAbsent(requireNonNull(tie.link()), link -> new ArrayList<>()).add(tie);
     }
-    SharedTable table = open(settingsOfTarget(target).name());
+    List<SharedTable.Parent> parents = new ArrayList<>();
+    byLink.forEach(
+        (link, same) ->
+            parents.add(
+                new SharedTable.Parent(link.column(), lately(link.parentTable()), scopeOf(same))));
+    Condition rows = scopeOf(ties);
+    long names = rows.terms().stream().flatMap(term -> term.values().stream()).distinct().count();
+    return new SharedTable.Relation(
+        ties.isEmpty() || names > MOST_NAMES_IN_SCOPE ? Condition.ALL : rows, parents);
+  }
+
+  private static Condition scopeOf(List<Companion> ties) {
+    return new Condition(
+        ties.stream().flatMap(tie -> tie.scope().branches().stream()).distinct().toList());
+  }
+
+  /** A table as it lately was, by the source's name for it. */
+  SharedTable lately(String table) {
+    Opened known = opened.get(table);
+    Duration freshFor = source().isMetered() ? METERED_FRESH_FOR : FRESH_FOR;
+    return known != null && known.at().plus(freshFor).isAfter(Instant.now())
+        ? known.table()
+        : open(table);
+  }
+
+  /** The same, by the name that messages give it. */
+  SharedTable named(String target) {
+    SharedTable table = lately(settingsOfTarget(target).name());
     if (!table.name().equals(target)) {
       throw new RefusedException("table " + target + " is shared as " + table.name());
     }

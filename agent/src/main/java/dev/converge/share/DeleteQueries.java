@@ -5,10 +5,13 @@ import dev.converge.record.Condition;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
+import dev.converge.table.Coverage;
 import dev.converge.table.Range;
 import dev.converge.table.RefusedException;
 import dev.converge.table.Selection;
 import dev.converge.table.Source;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,11 +32,27 @@ import org.jspecify.annotations.Nullable;
 final class DeleteQueries {
   private static final int VALUES_PER_PART = 5_000;
 
+  /** How long a metered source's query is not read while its newest row stays the same. */
+  private static final Duration LONGEST_REST = Duration.ofMinutes(10);
+
   private final Stint stint;
   private final Source source;
 
   /** What the last run nominated, which a poll need not nominate again for the overlap's sake. */
   private final Map<String, Set<Key>> nominated = new HashMap<>();
+
+  private final Map<String, TableSchema> schemas = new HashMap<>();
+  private final Map<String, Newest> newest = new HashMap<>();
+
+  /** The highest value of a query's column, when it was first seen, and when last read up to. */
+  private record Newest(@Nullable String value, Instant seenAt, Instant readAt) {
+    boolean isSettled() {
+      return (value == null || seenAt.plus(TableSettings.Poll.DEFAULT_OVERLAP).isBefore(readAt))
+          && readAt.plus(LONGEST_REST).isAfter(Instant.now());
+    }
+  }
+
+  private record Run(Position position, Coverage coverage) {}
 
   /**
    * How far a query has been read.
@@ -50,73 +70,134 @@ final class DeleteQueries {
   /**
    * Runs every query for a job. A job that sees only some rows, or deletes none, moves no position.
    */
-  void runAll(SharedTable table, FirstPass pass, boolean advances) {
-    for (TableSettings.DeleteQuery query : table.settings().deletes().queries()) {
-      Position next = run(table, query, pass, key -> true);
+  Coverage runAll(SharedTable table, FirstPass pass, boolean advances) {
+    Coverage coverage = Coverage.COMPLETE;
+    for (TableSettings.DeleteQuery query : queriesOf(table)) {
+      Run run = run(table, query, highest(query), pass, key -> true);
+      coverage = coverage.and(run.coverage());
       if (advances && query.since() != null) {
+        Position next = run.position();
         stint.savePosition(
             name(table, query), new Position(next.settled(), next.reached(), pass.execution()));
       }
     }
+    return coverage;
   }
 
   /**
    * Runs the queries that read only what is new. Call what it returns once the pass is finished.
    */
-  Runnable runIncremental(SharedTable table, FirstPass pass) {
+  Runnable runIncremental(SharedTable table, FirstPass pass, Consumer<Coverage> coverage) {
     List<Runnable> advances = new ArrayList<>();
-    for (TableSettings.DeleteQuery query : table.settings().deletes().queries()) {
+    for (TableSettings.DeleteQuery query : queriesOf(table)) {
       if (query.since() != null) {
-        String name = name(table, query);
-        Set<Key> before = nominated.getOrDefault(name, Set.of());
-        Set<Key> now = new HashSet<>();
-        Position next =
-            run(
-                table,
-                query,
-                pass,
-                key -> (now.size() >= Overlap.REMEMBERED || now.add(key)) && !before.contains(key));
-        advances.add(
-            () -> {
-              nominated.put(name, now);
-              if (!Objects.equals(next.settled(), next.reached())) {
-                stint.savePosition(name, next);
-              }
-            });
+        advances.add(runIfChanged(table, query, pass, coverage));
       }
     }
     return () -> advances.forEach(Runnable::run);
   }
 
-  private Position run(
-      SharedTable table, TableSettings.DeleteQuery query, FirstPass pass, Predicate<Key> isNew) {
-    TableSchema whole =
-        stint
-            .patience()
-            .get(() -> source.schema(query.table()))
-            .orElseThrow(() -> new RefusedException("the source has no table " + query.table()));
-    TableMap.requireColumn(whole, query.field());
-    TableSchema named = whole.keeping(query.field()::equals);
+  private Runnable runIfChanged(
+      SharedTable table,
+      TableSettings.DeleteQuery query,
+      FirstPass pass,
+      Consumer<Coverage> coverage) {
+    String name = name(table, query);
+    String highest = highest(query);
+    Instant began = Instant.now();
+    Optional<Newest> same =
+        Optional.ofNullable(newest.get(name)).filter(last -> Objects.equals(last.value(), highest));
+    if (source.isMetered() && same.filter(Newest::isSettled).isPresent()) {
+      return () -> {};
+    }
+    Set<Key> before = nominated.getOrDefault(name, Set.of());
+    Set<Key> now = new HashSet<>();
+    Predicate<Key> isNew =
+        key -> (now.size() >= Overlap.REMEMBERED || now.add(key)) && !before.contains(key);
+    Run run = run(table, query, highest, pass, isNew);
+    coverage.accept(run.coverage());
+    return () -> {
+      nominated.put(name, now);
+      newest.put(name, new Newest(highest, same.map(Newest::seenAt).orElse(began), began));
+      if (!Objects.equals(run.position().settled(), run.position().reached())) {
+        stint.savePosition(name, run.position());
+      }
+    };
+  }
+
+  /** The table's queries, each put to the tables and rows in which the source keeps its answer. */
+  private List<TableSettings.DeleteQuery> queriesOf(SharedTable table) {
+    return stint.patience().get(() -> queriesOf(source, table.settings()));
+  }
+
+  private static List<TableSettings.DeleteQuery> queriesOf(Source source, TableSettings table) {
+    List<TableSettings.DeleteQuery> queries = new ArrayList<>();
+    for (TableSettings.DeleteQuery query : table.deletes().queries()) {
+      if (query.matches() == null) {
+        source
+            .partsOfLog(query.table(), table.name())
+            .forEach((part, rows) -> queries.add(query.on(part, rows)));
+      } else {
+        queries.add(query);
+      }
+    }
+    return queries;
+  }
+
+  /** Reads the first page of each of a table's queries, and so refuses those that cannot run. */
+  static void check(Source source, TableSettings table) {
+    for (TableSettings.DeleteQuery query : queriesOf(source, table)) {
+      TableSchema log = schemaOf(source, query.table());
+      Stream.of(query.field(), query.since())
+          .filter(Objects::nonNull)
+          .forEach(column -> TableMap.requireColumn(log, column));
+      TableSchema named = log.keeping(query.field()::equals);
+      List<String> order = named.key().isEmpty() ? List.of(query.field()) : named.key();
+      source.page(new Selection(named, query.condition()), order, Range.ALL, row -> {});
+    }
+  }
+
+  private TableSchema schemaOf(TableSettings.DeleteQuery query) {
+    return schemas.computeIfAbsent(
+        query.table(), name -> stint.patience().get(() -> schemaOf(source, name)));
+  }
+
+  private static TableSchema schemaOf(Source source, String table) {
+    return source
+        .schema(table)
+        .orElseThrow(() -> new RefusedException("the source has no table " + table));
+  }
+
+  private @Nullable String highest(TableSettings.DeleteQuery query) {
+    String since = query.since();
+    if (since == null) {
+      return null;
+    }
+    TableMap.requireColumn(schemaOf(query), since);
+    Selection rows = new Selection(schemaOf(query), query.condition());
+    return stint
+        .patience()
+        .get(() -> Optional.ofNullable(source.highest(rows, since)))
+        .map(Overlap::notInFuture)
+        .orElse(null);
+  }
+
+  private Run run(
+      SharedTable table,
+      TableSettings.DeleteQuery query,
+      @Nullable String reached,
+      FirstPass pass,
+      Predicate<Key> isNew) {
+    TableMap.requireColumn(schemaOf(query), query.field());
     String since = query.since();
     String settled = since == null ? null : settled(name(table, query));
-    String reached = null;
     Condition rows = query.condition();
     if (since != null) {
-      TableMap.requireColumn(whole, since);
-      reached =
-          stint
-              .patience()
-              .get(
-                  () ->
-                      Optional.ofNullable(
-                          source.highest(new Selection(whole, query.condition()), since)))
-              .map(Overlap::notInFuture)
-              .orElse(null);
       rows =
           rows.and(
               Overlap.since(since, Overlap.before(settled, TableSettings.Poll.DEFAULT_OVERLAP)));
     }
-    Selection selection = new Selection(named, rows);
+    Selection selection = new Selection(schemaOf(query).keeping(query.field()::equals), rows);
     List<String> columns = matched(table, query);
     Set<Key> values = new LinkedHashSet<>();
     Consumer<Row> nominate =
@@ -130,9 +211,9 @@ final class DeleteQueries {
             values.clear();
           }
         };
-    stint.patience().run(() -> source.scan(selection, Range.ALL, nominate));
+    Coverage coverage = stint.patience().get(() -> source.scan(selection, Range.ALL, nominate));
     pass.nominate(columns, values);
-    return new Position(settled, reached == null ? settled : reached, null);
+    return new Run(new Position(settled, reached == null ? settled : reached, null), coverage);
   }
 
   private static List<String> matched(SharedTable table, TableSettings.DeleteQuery query) {

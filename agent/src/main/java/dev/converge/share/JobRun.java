@@ -157,7 +157,25 @@ final class JobRun {
       if (begun.size() == atOnce) {
         stint.await(begun.removeFirst());
       }
-      forTable(name, table -> begun.add(compare(table, job.options())));
+      forTable(
+          name,
+          table -> {
+            // Otherwise the rows that are about to go with their records would be found extra.
+            if (job.options().repair() && table.isRelated()) {
+              awaitAll();
+            }
+            begun.add(compare(table, job.options()));
+          });
+    }
+  }
+
+  /** Waits for the job's executions, and for those that they add to it. */
+  private void awaitAll() {
+    Set<String> ended = new HashSet<>();
+    for (boolean more = true; more; ) {
+      List<String> known = stint.read(books -> books.jobs().executions(job.id()));
+      known.stream().filter(id -> !ended.contains(id)).forEach(stint::await);
+      more = ended.addAll(known);
     }
   }
 
@@ -165,7 +183,7 @@ final class JobRun {
     Depth usual =
         table.settings().insertOnly()
             ? Depth.KEYS
-            : catalogue.source().kind().equals("servicenow") ? Depth.VERSIONS : Depth.CONTENT;
+            : catalogue.source().isMetered() ? Depth.VERSIONS : Depth.CONTENT;
     Plan plan = Plans.compare(table, options, requireNonNullElse(options.depth(), usual));
     FirstPass pass = stint.begin(outlet, job, table.name(), plan);
     pass.run(
@@ -176,11 +194,10 @@ final class JobRun {
           if (plan.surveyed()) {
             pass.probe(new Probe.Prepare());
           }
-          if (plan.scope().depth() != Depth.COUNT) {
-            new DeleteQueries(stint, catalogue.source())
-                .runAll(table, pass, plan.repair() && plan.scope().where() == null);
-          }
-          return Coverage.COMPLETE;
+          return plan.scope().depth() == Depth.COUNT
+              ? Coverage.COMPLETE
+              : new DeleteQueries(stint, catalogue.source())
+                  .runAll(table, pass, plan.repair() && plan.scope().where() == null);
         });
     return pass.execution();
   }

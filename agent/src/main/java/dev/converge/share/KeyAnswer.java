@@ -68,7 +68,8 @@ final class KeyAnswer {
     }
     Packer repairs = new Packer(outlet, schema, table.write(), table.asOf(now), expected());
     boolean whole = !toRepair.isEmpty() || has(Scope.Option.SQL) || isAt(Depth.CONTENT);
-    TableSchema columns = whole ? schema : schema.keyAndVersion();
+    TableSchema brief = isAt(Depth.KEYS) ? schema.keeping(name -> false) : schema.keyAndVersion();
+    TableSchema columns = whole ? schema : brief;
     Coverage coverage = table.lookUp(columns, keys.canonical(), row -> add(row, repairs));
     if (ours && !has(Scope.Option.UNMATCHED)) {
       Set<Key> rest = keys.canonical();
@@ -134,12 +135,16 @@ final class KeyAnswer {
     Compare.Lists lists =
         new Compare.Lists(
             new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), records);
+    Set<Key> unseen = keys.canonical();
+    unseen.removeAll(found.keySet());
+    // Neither a delete log nor an approval makes a hidden row a deleted one.
+    Set<Key> hidden = deletes && coverage.doubt() != null ? table.withheld(unseen) : Set.of();
     List<Key> later = new ArrayList<>();
     for (Key listed : new LinkedHashSet<>(request.keys())) {
       Key key = keys.canonical(listed);
       Entry entry = found.get(key);
       if (entry == null) {
-        (deletes ? lists.absent() : lists.gone()).add(listed);
+        (deletes && !hidden.contains(key) ? lists.absent() : lists.gone()).add(listed);
       } else if (deferred.contains(key)) {
         later.add(listed);
       } else {

@@ -7,6 +7,7 @@ import dev.converge.record.TableSchema;
 import dev.converge.table.Coverage;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,11 @@ interface Origin {
   /** The same for rows that exist but may be outside the table's condition. */
   default Coverage lookUpAnyway(TableSchema columns, Collection<Key> keys, Consumer<Row> sink) {
     return Coverage.COMPLETE;
+  }
+
+  /** Those of these keys whose rows are known to exist, though they cannot be read. */
+  default Set<Key> withheld(Collection<Key> keys) {
+    return Set.of();
   }
 
   /** When it held the rows that a read beginning now gives. */

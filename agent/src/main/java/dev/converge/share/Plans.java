@@ -22,8 +22,9 @@ final class Plans {
       flags.add(Scope.Option.UNMATCHED);
     }
     // Related rows go with their records, and are never deleted for being unmatched.
-    if (!table.relation().parents().isEmpty()) {
+    if (table.isRelated()) {
       flags.remove(Scope.Option.UNMATCHED);
+      flags.add(Scope.Option.RELATED);
     }
     Condition where = Condition.parse(options.where());
     requireEvaluable(where.and(table.settings().condition()));
@@ -69,13 +70,16 @@ final class Plans {
     } else if (!deletes.areOn()) {
       flags.add(Scope.Option.REFRESH_ONLY);
     }
+    if (table.isRelated()) {
+      flags.add(Scope.Option.RELATED);
+    }
     Depth depth = table.settings().insertOnly() ? Depth.KEYS : Depth.CONTENT;
     return unsurveyed(table, Plan.Kind.DEPARTURES, depth, flags);
   }
 
   /** For rows whose record was deleted. */
   static Plan orphans(SharedTable table) {
-    return unsurveyed(table, Plan.Kind.DELETES, Depth.KEYS, Set.of());
+    return unsurveyed(table, Plan.Kind.DELETES, Depth.KEYS, Set.of(Scope.Option.UNMATCHED));
   }
 
   private static Plan unsurveyed(

@@ -10,6 +10,7 @@ import dev.converge.message.Plan;
 import dev.converge.record.Condition;
 import dev.converge.record.Key;
 import dev.converge.record.TableSchema;
+import dev.converge.status.Event;
 import dev.converge.status.Interval;
 import dev.converge.status.Threads;
 import dev.converge.table.Coverage;
@@ -18,6 +19,7 @@ import dev.converge.table.Range;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -49,6 +51,11 @@ final class Poller {
   private Map<Long, Long> seen = new HashMap<>();
 
   private @Nullable Key head;
+
+  /** What the reads of this poll may have missed. */
+  private Coverage coverage = Coverage.COMPLETE;
+
+  private final Set<String> doubtsLogged = new HashSet<>();
 
   /**
    * What survives a restart.
@@ -90,6 +97,7 @@ final class Poller {
     for (Instant sweepAt = Instant.MIN;
         catalogue.named(table.name()).schema().equals(table.schema()); ) {
       FirstPass departures = new FirstPass(outlet, table.name(), Plans.departures(table));
+      coverage = Coverage.COMPLETE;
       Instant began = Instant.now();
       if (began.isAfter(sweepAt)) {
         sweep(table, window, outlet, departures);
@@ -98,9 +106,9 @@ final class Poller {
       } else {
         readFrom(head, table, window, outlet, departures, seen);
       }
-      Runnable advanceQueries = deletes.runIncremental(table, departures);
+      Runnable advanceQueries = deletes.runIncremental(table, departures, this::note);
       if (departures.hasBegun()) {
-        departures.finish(Coverage.COMPLETE);
+        departures.finish(coverage);
       }
       // Only now: all that these positions pass over has been confirmed.
       advanceQueries.run();
@@ -217,14 +225,25 @@ final class Poller {
               }
             });
     // The source says which of them are to be mirrored. The others may have been, until now.
-    table.lookUp(
-        schema,
-        Set.copyOf(unsorted),
-        row -> {
-          unsorted.remove(schema.keyOf(row));
-          packer.add(row);
-        });
+    Coverage sorted =
+        table.lookUp(
+            schema,
+            Set.copyOf(unsorted),
+            row -> {
+              unsorted.remove(schema.keyOf(row));
+              packer.add(row);
+            });
+    note(page.coverage().and(sorted));
     return new Read(page, rows, packer.finish(), unsorted, last.get());
+  }
+
+  /** Most polls have no result to say it in, so each doubt is also logged, once. */
+  private void note(Coverage read) {
+    coverage = coverage.and(read);
+    String doubt = read.doubt();
+    if (doubt != null && doubtsLogged.add(doubt)) {
+      Event.warn("poll_incomplete").with("table", settings.target()).with("cause", doubt).log();
+    }
   }
 
   private void noteSent(SharedTable table, List<Entry> sent, Outlet outlet) {
@@ -244,7 +263,7 @@ final class Poller {
       Plan plan = Plans.audit(table, true, List.of());
       FirstPass pass = new FirstPass(outlet, table.name(), plan);
       pass.list(Entry.at(plan.scope().depth(), List.copyOf(unaudited.values())), List.of());
-      pass.finish(Coverage.COMPLETE);
+      pass.finish(coverage);
       unaudited.clear();
     }
   }

@@ -107,7 +107,7 @@ final class Responder implements AutoCloseable {
         .dependants(table.settings().name())
         .forEach(
             (name, column) -> {
-              SharedTable related = catalogue.open(name);
+              SharedTable related = catalogue.lately(name);
               FirstPass pass = new FirstPass(outlet, related.name(), Plans.orphans(related));
               pass.announce();
               stint.write(
@@ -154,9 +154,9 @@ final class Responder implements AutoCloseable {
     Canonical canonical =
         new Canonical(scope.compared(name), table.schema(), scope.has(Scope.Option.EMPTY_IS_NULL));
     Condition where = Condition.parse(scope.where());
-    boolean isRemote = catalogue.source().kind().equals("servicenow");
+    int workers = catalogue.source().isMetered() ? stint.settings().instances() : Scan.workers();
     List<Scan.Part> parts = new ArrayList<>();
-    for (Range range : table.split(isRemote ? stint.settings().instances() : Scan.workers())) {
+    for (Range range : table.split(workers)) {
       parts.add(sink -> table.scan(canonical.read(), where, range, sink));
     }
     return Scan.of(parts, canonical, spillDirectory);

@@ -97,6 +97,7 @@ public final class Share implements Seat.Work {
         SharedTable table = catalogue.open(listed.name());
         Optional.ofNullable(listed.poll()).ifPresent(poll -> table.requirePollable(poll.column()));
         table.page(Range.ALL, row -> {});
+        DeleteQueries.check(source, listed);
       } catch (RefusedException e) {
         problems.add(e.reason());
       }

@@ -18,7 +18,6 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -47,7 +46,12 @@ final class SharedTable implements Origin {
     static final Relation NONE = new Relation(Condition.ALL, List.of());
   }
 
-  record Parent(String column, SharedTable table) {}
+  /**
+   * A table whose records a column names.
+   *
+   * @param scope the rows that can belong to it
+   */
+  record Parent(String column, SharedTable table, Condition scope) {}
 
   /** Looks at the table as it is now, and refuses one that cannot be shared. */
   SharedTable(Source source, TableSettings settings, Relation relation) {
@@ -86,6 +90,11 @@ final class SharedTable implements Origin {
     return relation;
   }
 
+  /** Whether its rows belong to the records of other tables. */
+  boolean isRelated() {
+    return !relation.parents().isEmpty();
+  }
+
   /** Whether any row that the source has can be one not to mirror. */
   boolean isFiltered() {
     return !settings.condition().isAll() || hasSieve();
@@ -106,15 +115,14 @@ final class SharedTable implements Origin {
   }
 
   Page page(Range range, Consumer<Row> sink) {
-    return read(
-        schema,
-        rows(Condition.ALL),
-        sink,
-        (what, to) -> source.page(what, shared.key(), range, to));
+    Sieve sieve = sieve(schema, SharedTable::lookUp, sink);
+    Page page = source.page(sieve.selecting(rows(Condition.ALL)), shared.key(), range, sieve::add);
+    return new Page(page.resumeAfter(), page.coverage().and(sieve.finish()));
   }
 
   Coverage scan(TableSchema columns, Condition where, Range range, Consumer<Row> sink) {
-    return read(columns, rows(where), sink, (what, to) -> source.scan(what, range, to));
+    Sieve sieve = sieve(columns, SharedTable::lookUp, sink);
+    return source.scan(sieve.selecting(rows(where)), range, sieve::add).and(sieve.finish());
   }
 
   long count(Condition where) {
@@ -137,7 +145,7 @@ final class SharedTable implements Origin {
 
   /** Whether the source shows no row at all. Related tables often have none. */
   boolean looksEmpty() {
-    AtomicBoolean any = new AtomicBoolean(!relation.parents().isEmpty());
+    AtomicBoolean any = new AtomicBoolean(isRelated());
     source.page(
         Selection.of(shared.keeping(name -> false)), shared.key(), Range.ALL, row -> any.set(true));
     return !any.get();
@@ -145,14 +153,26 @@ final class SharedTable implements Origin {
 
   @Override
   public Coverage lookUp(TableSchema columns, Collection<Key> keys, Consumer<Row> sink) {
-    return read(columns, rows(Condition.ALL), sink, (what, to) -> source.lookUp(what, keys, to));
+    return sieve(columns, SharedTable::lookUp, sink).lookUp(rows(Condition.ALL), keys);
   }
 
   @Override
   public Coverage lookUpAnyway(TableSchema columns, Collection<Key> keys, Consumer<Row> sink) {
-    return settings.condition().isAll()
-        ? Coverage.COMPLETE
-        : read(columns, relation.rows(), sink, (what, to) -> source.lookUp(what, keys, to));
+    return canBeLeft()
+        ? sieve(columns, SharedTable::lookUpAnyway, sink).lookUp(relation.rows(), keys)
+        : Coverage.COMPLETE;
+  }
+
+  private boolean canBeLeft() {
+    return !settings.condition().isAll()
+        || relation.parents().stream().anyMatch(parent -> parent.table().canBeLeft());
+  }
+
+  /** A related row goes with its record, hidden or not. */
+  @Override
+  public Set<Key> withheld(Collection<Key> keys) {
+    Selection keyed = new Selection(shared.keeping(name -> false), rows(Condition.ALL));
+    return isRelated() ? Set.of() : source.withheld(keyed, keys);
   }
 
   void requirePollable(String column) {
@@ -172,12 +192,14 @@ final class SharedTable implements Origin {
   /**
    * Reads a page of rows in the order of a column, whether or not they are to be mirrored.
    *
-   * @param sink takes each row, and its place in that order
+   * @param sink takes each row, and its place in that order. Of a filtered table's rows, which must
+   *     be looked up anyway, it may get only enough to tell that they changed.
    */
   Page changes(String column, Condition since, Range range, BiConsumer<Row, Key> sink) {
     List<String> order =
         Stream.concat(Stream.of(column), shared.key().stream()).distinct().toList();
-    Predicate<String> isShared = shared.fields()::contains;
+    boolean brief = source.isMetered() && isFiltered() && (shared.version() != null || isRelated());
+    Predicate<String> isShared = (brief ? shared.keyAndVersion() : shared).fields()::contains;
     boolean polledIsShared = isShared.test(column);
     return source.page(
         new Selection(whole.keeping(isShared.or(column::equals)), relation.rows().and(since)),
@@ -205,7 +227,7 @@ final class SharedTable implements Origin {
   }
 
   private boolean hasSieve() {
-    return !relation.parents().isEmpty() || !closed().isEmpty();
+    return isRelated() || !closed().isEmpty();
   }
 
   /** The conditions under which the table's own rows count as deleted. */
@@ -216,29 +238,17 @@ final class SharedTable implements Origin {
         .toList();
   }
 
-  /** Reads only shared columns, whatever a request asks for. */
-  private <T> T read(
-      TableSchema columns,
-      Condition rows,
-      Consumer<Row> sink,
-      BiFunction<Selection, Consumer<Row>, T> reading) {
+  /** A read of only shared columns, whatever a request asks for. */
+  private Sieve sieve(TableSchema columns, Sieve.Finder records, Consumer<Row> sink) {
     Predicate<String> wanted =
         shared.keeping(name -> columns.fields().contains(map.names().map(name))).fields()::contains;
-    if (!hasSieve()) {
-      return reading.apply(
-          new Selection(whole.keeping(wanted), rows), row -> sink.accept(map.toTarget(row)));
-    }
-    Predicate<String> linking =
-        name -> relation.parents().stream().anyMatch(parent -> parent.column().equals(name));
-    Sieve sieve =
-        new Sieve(
-            source,
-            shared.keeping(name -> false),
-            closed(),
-            relation.parents(),
-            row -> sink.accept(map.toTarget(TableMap.keep(row, wanted))));
-    T result = reading.apply(new Selection(whole.keeping(wanted.or(linking)), rows), sieve::add);
-    sieve.flush();
-    return result;
+    return new Sieve(
+        source,
+        whole,
+        wanted,
+        closed(),
+        relation.parents(),
+        records,
+        row -> sink.accept(map.toTarget(row)));
   }
 }

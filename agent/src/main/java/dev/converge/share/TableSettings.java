@@ -83,7 +83,12 @@ public record TableSettings(
       Condition condition,
       String field,
       @Nullable String matches,
-      @Nullable String since) {}
+      @Nullable String since) {
+    /** The same query on some rows of another table. */
+    DeleteQuery on(String other, Condition rows) {
+      return new DeleteQuery(other, condition.and(rows), field, matches, since);
+    }
+  }
 
   /**
    * A job that the daemon runs by itself.
@@ -130,7 +135,7 @@ public record TableSettings(
           unnamed,
           condition,
           poll,
-          deletes,
+          deletesOf(companion.table()),
           insertOnly,
           maxDifferences,
           List.of());
@@ -147,6 +152,15 @@ public record TableSettings(
         false,
         maxDifferences,
         List.of());
+  }
+
+  /** A query on this table itself is, for a child, one on the child itself. */
+  private Deletes deletesOf(String child) {
+    List<DeleteQuery> queries =
+        deletes.queries().stream()
+            .map(query -> query.table().equals(name) ? query.on(child, Condition.ALL) : query)
+            .toList();
+    return new Deletes(deletes.unmatched(), queries, deletes.beforeShare());
   }
 
   /** The table's name in messages and in the target. */

@@ -17,11 +17,13 @@ import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
 import dev.converge.record.Type;
 import dev.converge.table.Change;
+import dev.converge.table.Coverage;
 import dev.converge.table.ListedKeys;
 import dev.converge.table.Selection;
 import dev.converge.table.Target;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -68,7 +70,8 @@ final class KeyedCompare {
           List.of(),
           lists.gone(),
           List.of(),
-          reasons());
+          reasons(),
+          null);
     }
     return new Pass(stored.get()).findings(checked, redelivered);
   }
@@ -97,6 +100,8 @@ final class KeyedCompare {
     private final ListedKeys keys;
     private final Map<Key, Row> records = new HashMap<>();
     private final Map<Key, Held> held = new HashMap<>();
+    private final Set<Key> hidden = new HashSet<>();
+    private Coverage coverage;
     private final List<Key> missing = new ArrayList<>();
     private final List<Entry> changed = new ArrayList<>();
     private final List<Key> extra = new ArrayList<>();
@@ -124,26 +129,38 @@ final class KeyedCompare {
                   .toList());
       lists.records().forEach(row -> records.put(keys.canonical(source.keyOf(row)), row));
       Differ differ = new Differ(target, compared, stored, has(Scope.Option.SHOW_VALUES));
-      target.lookUp(
-          Selection.of(canonical.read()),
-          keys.canonical(),
-          found -> {
-            Key key = identity.keyOf(found);
-            Row row = canonical.of(found);
-            Row record = records.get(key);
-            List<Difference> columns = record == null ? List.of() : differ.between(record, row);
-            if (held.put(key, new Held(compared.versionOf(row), columns)) != null) {
-              throw ListedKeys.notUnique(identity);
-            }
-          });
+      coverage =
+          target.lookUp(
+              Selection.of(canonical.read()),
+              keys.canonical(),
+              found -> {
+                Key key = identity.keyOf(found);
+                Row row = canonical.of(found);
+                Row record = records.get(key);
+                List<Difference> columns = record == null ? List.of() : differ.between(record, row);
+                if (held.put(key, new Held(compared.versionOf(row), columns)) != null) {
+                  throw ListedKeys.notUnique(identity);
+                }
+              });
     }
 
     Findings findings(long checked, boolean redelivered) {
+      findHidden(keys.canonical().stream().filter(key -> !held.containsKey(key)).toList());
       lists.present().forEach(this::checkPresent);
       checkLeft();
       lists.gone().stream().filter(this::isHeld).forEach(this::addExtra);
       List<Key> deleted = deleteAbsent(redelivered);
-      return new Findings(checked, missing, changed, deleted, lists.gone(), extra, details);
+      List<Key> unwanted = Stream.concat(lists.gone().stream(), lists.absent().stream()).toList();
+      unwanted.stream().filter(key -> hidden.contains(keys.canonical(key))).forEach(this::addExtra);
+      // A wanted row that is not seen is missing, which keeps the execution open by itself.
+      String doubt = Set.copyOf(extra).containsAll(unwanted) ? null : coverage.doubt();
+      return new Findings(checked, missing, changed, deleted, lists.gone(), extra, details, doubt);
+    }
+
+    private void findHidden(Collection<Key> unseen) {
+      if (coverage.doubt() != null) {
+        hidden.addAll(target.withheld(Selection.of(identity.keeping(name -> false)), unseen));
+      }
     }
 
     private void checkPresent(Entry entry) {
@@ -170,7 +187,7 @@ final class KeyedCompare {
       }
       Condition condition = Condition.parse(scope.condition());
       Set<Key> stale = new HashSet<>();
-      if (!condition.isAll()) {
+      if (!condition.isAll() && !has(Scope.Option.RELATED)) {
         target.lookUp(
             new Selection(identity.keeping(name -> false), condition),
             ListedKeys.of(identity, Entry.keys(lists.left())).canonical(),
@@ -199,10 +216,13 @@ final class KeyedCompare {
       }
       writer.write(deletes);
       Set<Key> deleted = ListedKeys.of(identity, found).canonical();
-      target.lookUp(
-          Selection.of(identity.keeping(name -> false)),
-          Set.copyOf(deleted),
-          row -> deleted.remove(identity.keyOf(row)));
+      coverage =
+          coverage.and(
+              target.lookUp(
+                  Selection.of(identity.keeping(name -> false)),
+                  Set.copyOf(deleted),
+                  row -> deleted.remove(identity.keyOf(row))));
+      findHidden(deleted);
       found.stream().filter(key -> !deleted.contains(keys.canonical(key))).forEach(this::addExtra);
       // An earlier answer, which was lost or superseded, may have deleted some already.
       if (found.size() < lists.absent().size()
@@ -215,6 +235,7 @@ final class KeyedCompare {
             copy ->
                 Optional.of(identity.keyOf(copy)).filter(absent::contains).ifPresent(deleted::add));
       }
+      deleted.removeAll(hidden);
       return lists.absent().stream().filter(key -> deleted.contains(keys.canonical(key))).toList();
     }
 
@@ -255,7 +276,8 @@ final class KeyedCompare {
 
     private void describe(Key listed, List<Difference> columns, boolean behind, Change.Action fix) {
       Key key = keys.canonical(listed);
-      String reason = writer.whyParked(table, key);
+      String reason =
+          hidden.contains(key) ? "the target hides this row" : writer.whyParked(table, key);
       Row row = fix == Change.Action.DELETE ? identity.rowOf(key) : records.get(key);
       String sql =
           has(Scope.Option.SQL) && row != null

@@ -13,6 +13,7 @@ import dev.converge.message.Scope;
 import dev.converge.record.Key;
 import dev.converge.record.TableSchema;
 import dev.converge.table.Change;
+import dev.converge.table.Coverage;
 import dev.converge.table.ListedKeys;
 import dev.converge.table.Range;
 import dev.converge.table.RefusedException;
@@ -58,12 +59,11 @@ final class Probes {
     } else if (probe instanceof Probe.Prepare) {
       return prepare(table, execution, scope, compare.reference().repairs());
     } else if (probe instanceof Probe.Digests digests) {
+      Scan scan = scans.await(execution, () -> scan(table, scope));
       Summary.Differences differences =
-          Summary.decode(digests.summary())
-              .against(
-                  scans.await(execution, () -> scan(table, scope)),
-                  scope.has(Scope.Option.EXTRA_ONLY));
-      return new Probed.Differing(differences.blocks(), differences.suspects());
+          Summary.decode(digests.summary()).against(scan, scope.has(Scope.Option.EXTRA_ONLY));
+      return new Probed.Differing(
+          differences.blocks(), differences.suspects(), scan.coverage().doubt());
     } else if (probe instanceof Probe.Match match) {
       return match(table, scope, match);
     }
@@ -123,6 +123,7 @@ final class Probes {
   private Probed match(String table, Scope scope, Probe.Match match) {
     Optional<TableSchema> stored = target.schema(table);
     Set<Key> keys = new LinkedHashSet<>();
+    Coverage coverage = Coverage.COMPLETE;
     if (stored.isPresent() && !match.values().isEmpty()) {
       TableSchema keyed = scope.schema().schemaOf(table).keeping(name -> false);
       TableSchema matched =
@@ -130,12 +131,13 @@ final class Probes {
               .get()
               .keeping(name -> keyed.key().contains(name) || match.columns().contains(name))
               .identifiedBy(match.columns(), null);
-      target.lookUp(
-          new Selection(matched, scope.rows()),
-          ListedKeys.of(matched, match.values()).canonical(),
-          row -> keys.add(keyed.keyOf(row)));
+      coverage =
+          target.lookUp(
+              new Selection(matched, scope.rows()),
+              ListedKeys.of(matched, match.values()).canonical(),
+              row -> keys.add(keyed.keyOf(row)));
     }
-    return new Probed.Matched(List.copyOf(keys));
+    return new Probed.Matched(List.copyOf(keys), coverage.doubt());
   }
 
   private Probed undelete(String table, String execution) {

@@ -1,7 +1,9 @@
 package dev.converge.table;
 
+import dev.converge.record.Condition;
 import dev.converge.record.Row;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,22 @@ public interface Source extends Tables {
    */
   default Set<String> openTransactions() {
     return Set.of();
+  }
+
+  /**
+   * Whether each read is a slow request that counts against a limit. Such a source is asked for as
+   * little as will do, and over several connections however few processors there are.
+   */
+  default boolean isMetered() {
+    return false;
+  }
+
+  /**
+   * Where a log or an archive keeps what it knows of a table: the tables to read in its place, and
+   * which of their rows.
+   */
+  default Map<String, Condition> partsOfLog(String log, String table) {
+    return Map.of(log, Condition.ALL);
   }
 
   /** The tables that the settings share along with this one, each after the one it links to. */

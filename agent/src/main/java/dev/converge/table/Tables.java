@@ -7,6 +7,7 @@ import dev.converge.status.OutageException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -42,6 +43,11 @@ public interface Tables extends AutoCloseable {
    * Streams the selected rows that have exactly these canonical keys, by set and not one by one.
    */
   Coverage lookUp(Selection selection, Collection<Key> keys, Consumer<Row> sink);
+
+  /** Those of these keys whose selected rows are known to exist, though no look-up gives them. */
+  default Set<Key> withheld(Selection selection, Collection<Key> keys) {
+    return Set.of();
+  }
 
   @Override
   void close();

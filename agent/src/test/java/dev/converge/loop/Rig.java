@@ -70,7 +70,11 @@ public final class Rig implements AutoCloseable {
   }
 
   public Rig subscribe(TestDatabase target, String more) {
-    return section("subscribe", task("subscribe", target.settingsXml() + more));
+    return subscribe(target.settingsXml() + more);
+  }
+
+  public Rig subscribe(String body) {
+    return section("subscribe", task("subscribe", body));
   }
 
   /** Sets the share task: a source's settings and tables, or nothing for files. */

@@ -1,0 +1,104 @@
+package dev.converge.servicenow;
+
+import static dev.converge.loop.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.converge.cli.Ran;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Comments, audit rows and attachments come and go with their records. */
+class RelatedRecordsTest extends Mirroring {
+  private static final String TASKS =
+      "<table name='task' children='true' condition='active=true' journal='true' audit_log='true'"
+          + " attachments='true' %s/>";
+
+  private final byte[] content = new byte[7_000];
+
+  /** A record with a comment, an audit row, and a file of three chunks. */
+  private String record(String table, String id, boolean active) {
+    new Random(1).nextBytes(content);
+    records.insert(table, Map.of("sys_id", id, "active", Boolean.toString(active)));
+    records.insert("sys_journal_field", Map.of("name", "task", "element_id", id));
+    records.insert("sys_audit", Map.of("tablename", table, "documentkey", id));
+    return records.attach(table, id, id + ".bin", content);
+  }
+
+  private void assertRelatedRowsAreOf(String... ids) {
+    assertThat(column("SELECT element_id FROM sys_journal_field")).containsExactlyInAnyOrder(ids);
+    assertThat(column("SELECT documentkey FROM sys_audit")).containsExactlyInAnyOrder(ids);
+    assertThat(column("SELECT table_sys_id FROM sys_attachment")).containsExactlyInAnyOrder(ids);
+    assertThat(mirror.count("sys_attachment_doc")).isEqualTo(3L * ids.length);
+  }
+
+  @Test
+  void onlyThoseOfMirroredRecordsAreSharedAndEachIsDeletedWithItsRecordAlone(@TempDir Path out) {
+    String file = record("incident", "kept", true);
+    record("incident", "deleted", true);
+    record("problem", "closed", true);
+    records.insert("problem", Map.of("active", "true"));
+    record("incident", "outside", false);
+    record("sys_user", "foreign", true);
+    sharing(TASKS.formatted(""));
+
+    run(0, "share", "--confirm");
+    assertRelatedRowsAreOf("kept", "deleted", "closed");
+    Path written = out.resolve("file");
+    Ran.command("attachment", file, "--output", written.toString(), "--conf", rig.conf().toString())
+        .expecting(0);
+    assertThat(written).hasBinaryContent(content);
+
+    mirror.execute(
+        "INSERT INTO sys_audit (sys_id, tablename, documentkey) VALUES ('x', 'cmdb_ci', 'deleted')");
+    records.delete("incident", "deleted");
+    records.update("problem", "closed", Map.of("active", "false"));
+    run(0, "compare", "--sync-deletes");
+
+    assertThat(mirrored("sys_audit")).contains("x");
+    mirror.execute("DELETE FROM sys_audit WHERE sys_id = 'x'");
+    assertRelatedRowsAreOf("kept");
+  }
+
+  @Test
+  void withDeletesOffThoseOfRecordsThatLeftStayAndAreNoDifference() {
+    record("incident", "closed", true);
+    sharing(TASKS.formatted(""));
+    run(0, "share");
+    records.update("incident", "closed", Map.of("active", "false"));
+
+    run(0, "compare", "--repair");
+
+    assertRelatedRowsAreOf("closed");
+  }
+
+  @Test
+  void theResultSaysWhenRowsAreLeftOutForHiddenRecords() {
+    record("incident", "shown", true);
+    record("incident", "hidden", true);
+    hide("hidden");
+    sharing("<table name='incident' journal='true'/>");
+
+    JsonNode journal = rig.run("share").expecting(0).json().get(1);
+
+    assertThat(journal.get("compared").asInt()).isEqualTo(1);
+    assertThat(journal.get("notes").toString()).contains("access rules hide rows of incident");
+  }
+
+  @Test
+  void pollingBringsThemAndTakesThemAway() {
+    sharing(POLLING + TASKS.formatted("poll='sys_updated_on' audit_deletes='true'"));
+    record("incident", "kept", true);
+    record("problem", "deleted", true);
+    records.insert("problem", Map.of("active", "true"));
+    record("incident", "outside", false);
+    eventually(() -> assertRelatedRowsAreOf("kept", "deleted"));
+
+    records.delete("problem", "deleted");
+
+    eventually(() -> assertRelatedRowsAreOf("kept"));
+  }
+}

@@ -1,0 +1,177 @@
+package dev.converge.servicenow;
+
+import static dev.converge.loop.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Validating, sharing, polling and comparing an instance. */
+class SharingTest extends Mirroring {
+  @Test
+  void validateNamesTheTablesAndTheTimeZoneThatWillNotDo() {
+    configure("<table name='incident' poll='sys_updated_on' audit_deletes='true' journal='true'/>");
+    rig.run("validate").expecting(0);
+
+    standIn.quirks().forbid("sys_audit_delete");
+    assertThat(rig.run("validate").expecting(3).out()).contains("cannot read sys_audit_delete");
+
+    standIn.quirks().forbid("sys_journal_field").readQueriesIn(ZoneId.of("Asia/Tokyo"));
+    assertThat(rig.run("validate").expecting(3).out())
+        .contains("cannot read sys_journal_field", "time zone to GMT");
+
+    configure("<table name='problem' archive_deletes='true'/>");
+    standIn.quirks().readQueriesIn(ZoneId.of("UTC"));
+    assertThat(rig.run("validate").expecting(3).out()).contains("no table ar_problem");
+  }
+
+  @Test
+  void childrenGoToTheirOwnTablesOnceWithTheirColumnsAndDisplayValues() {
+    standIn.withTasks(50);
+    sharing("<table name='task' children='true' display_values='true'/>");
+
+    assertThat(run(0, "share", "--confirm"))
+        .containsExactly(
+            "task converged compared=10",
+            "incident converged compared=30",
+            "problem converged compared=10");
+
+    assertThat(
+            column(
+                "SELECT concat_ws('|', cost, pg_typeof(cost), dv_assigned_to, dv_state)"
+                    + " FROM incident WHERE number = 'TSK1000000'"))
+        .containsExactly("19.99|numeric|Maintenance|State 1");
+    assertThat(mirror.count("problem WHERE known_error")).isEqualTo(10);
+    run(0, "compare", "--depth", "content");
+  }
+
+  @Test
+  void eachDepthAsksOnlyForItsFieldsAndFollowsTheMap() {
+    standIn.withTasks(50);
+    sharing(
+        "<table name='incident' target='ticket'><column name='sys_id' target='id'/>"
+            + "<column name='sys_mod_count'/><column name='number' target='code'/></table>");
+    String share = rig.run("share").expecting(0).execution().at("/shares/0").asText();
+    List<String> ids = records.ids("incident", "");
+    mirror.execute("DELETE FROM ticket WHERE id = '" + ids.get(0) + "'");
+    records.update("incident", ids.get(1), Map.of("number", "updated"));
+    records.overwrite("incident", ids.get(2), Map.of("number", "scripted"));
+    standIn.takeRequests();
+
+    assertThat(run(1, "compare", "--depth", "count"))
+        .containsExactly("ticket different compared=30 missing=1 unresolved=1");
+    assertThat(fieldsRead()).isEmpty();
+    assertThat(run(1, "compare", "--depth", "keys"))
+        .containsExactly("ticket different compared=30 missing=1 unresolved=1");
+    assertThat(fieldsRead()).containsExactly("sys_id");
+    assertThat(run(1, "compare"))
+        .containsExactly("ticket different compared=30 missing=1 changed=1 unresolved=2");
+    assertThat(fieldsRead()).containsExactly("sys_id,sys_mod_count");
+
+    assertThat(run(0, "audit", share))
+        .containsExactly("ticket converged compared=30 missing=1 reshared=1");
+    assertThat(run(0, "compare", "--depth", "content", "--repair"))
+        .containsExactly("ticket converged compared=30 changed=2 reshared=2");
+    assertThat(fieldsRead()).containsExactly("number,sys_id,sys_mod_count");
+    assertThat(column("SELECT code FROM ticket")).contains("updated", "scripted").hasSize(30);
+  }
+
+  private List<String> fieldsRead() {
+    return readsOf("incident").stream()
+        .map(request -> request.replaceAll(".*sysparm_fields=([^&]*).*", "$1"))
+        .distinct()
+        .toList();
+  }
+
+  @Test
+  void conditionsThatOnlyTheInstanceCanEvaluateShareButNeitherCompareNorDelete() {
+    standIn.withTasks(50).quirks().script("javascript:urgent()", "1");
+    String condition = "condition='assigned_to.name=Maintenance^priority=javascript:urgent()'";
+    sharing("<table name='incident' " + condition + "/>");
+
+    run(0, "share", "--confirm");
+    assertThat(mirrored("incident"))
+        .isNotEmpty()
+        .hasSameElementsAs(records.ids("incident", "assigned_to=glide.maint^priority=1"));
+    assertThat(rig.run("compare").expecting(3).out()).contains("the target cannot evaluate");
+
+    configure(
+        "<table name='incident' poll='sys_updated_on' audit_deletes='true' " + condition + "/>");
+    assertThat(rig.run("validate").expecting(3).out()).contains("turn its deletes off");
+  }
+
+  @Test
+  void pollingLoadsThenFollowsChangesAndNeverReadsTheContentOfRowsOutsideTheCondition() {
+    standIn.withTasks(50);
+    sharing(
+        POLLING
+            + "<table name='incident' condition='active=true' poll='sys_updated_on'"
+            + " audit_deletes='true'/>");
+    List<String> active = records.ids("incident", "active=true");
+    eventually(() -> assertThat(mirrored("incident")).hasSameElementsAs(active));
+
+    records.update("incident", active.get(0), Map.of("category", "network"));
+    records.update("incident", active.get(1), Map.of("active", "false"));
+    records.delete("incident", active.get(2));
+    String outside = records.insert("incident", Map.of("active", "false"));
+    String inside = records.insert("incident", Map.of("active", "true"));
+
+    eventually(
+        () -> {
+          assertThat(mirrored("incident")).contains(inside).doesNotContain(outside, active.get(2));
+          assertThat(mirrored("incident WHERE category = 'network'")).containsOnly(active.get(0));
+          assertThat(mirrored("incident WHERE active")).doesNotContain(active.get(1));
+        });
+    assertThat(readsOf("incident"))
+        .filteredOn(request -> request.contains("ORDERBYsys_updated_on"))
+        .isNotEmpty()
+        .allMatch(request -> request.contains("fields=sys_id,sys_mod_count,sys_updated_on&"));
+  }
+
+  @Test
+  void anIdlePollCostsThreeRequestsAndNoneOfTheDictionary() {
+    sharing(POLLING + "<table name='incident' poll='sys_updated_on' audit_deletes='true'/>");
+    eventually(
+        () ->
+            assertThat(rig.run("executions").out())
+                .contains("deletes")
+                .doesNotContain("running", "pending"));
+    standIn.takeRequests();
+
+    List<String> requests = new ArrayList<>();
+    eventually(
+        () -> {
+          requests.addAll(standIn.takeRequests());
+          assertThat(requests).hasSizeGreaterThan(15);
+        });
+    assertThat(
+            requests.subList(0, 15).stream()
+                .collect(
+                    Collectors.groupingBy(
+                        request -> request.replaceAll(".*/(\\w+/\\w+)\\?.*", "$1"),
+                        Collectors.counting())))
+        .isEqualTo(
+            Map.of("table/incident", 5L, "stats/incident", 5L, "table/sys_audit_delete", 5L));
+  }
+
+  @Test
+  void subscriberTakesTheTypesOfSchemalessRecordsFromItsInstance(@TempDir Path directory)
+      throws IOException {
+    Path file = directory.resolve("incident.json");
+    Files.writeString(file, "{\"result\": [{\"sys_id\": \"a\", \"cost\": \"1.2500\"}]}");
+    rig.subscribe(mirror, connection(standIn, "")).share("").start();
+
+    run(0, "share", "incident", "--file", file.toString(), "--confirm");
+
+    assertThat(column("SELECT concat_ws('|', cost * 2, pg_typeof(active)) FROM incident"))
+        .containsExactly("2.50|boolean");
+  }
+}

@@ -3,6 +3,7 @@ package dev.converge.database;
 import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.pool.HikariPool.PoolInitializationException;
 import dev.converge.database.dialect.Connecting;
 import dev.converge.database.dialect.Connecting.Purpose;
 import dev.converge.database.dialect.Dialect;
@@ -154,6 +155,10 @@ final class Database implements AutoCloseable {
         throw Threads.cancelled();
       }
       throw Failure.of(dialect, e).connecting();
+    } catch (PoolInitializationException e) {
+      // The driver's own words may hold its URL and options.
+      String kind = requireNonNullElse(e.getCause(), e).getClass().getSimpleName();
+      throw new Failure(Fault.OUTAGE, "the driver failed to connect: " + kind).connecting();
     }
   }
 

@@ -24,12 +24,14 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Applies schemas and changes to a database. One thread calls it, and it runs the lanes. */
 final class Writer implements AutoCloseable {
   private static final int ROWS_PER_LANE = 100;
+  private static final int SMALL_TABLES_PER_LANE = 4;
   private static final int ATTEMPTS = 6;
 
   private final Database database;
@@ -163,9 +165,22 @@ final class Writer implements AutoCloseable {
     }
     List<List<Admitted>> shares =
         Stream.<List<Admitted>>generate(ArrayList::new).limit(count).toList();
+    Map<String, Long> sizes =
+        changes.stream().collect(Collectors.groupingBy(Admitted::table, Collectors.counting()));
+    // Each table costs a lane a few round trips, so one with a small part of the batch is not
+    // split.
+    int small = changes.size() / (count * SMALL_TABLES_PER_LANE);
+    Map<String, Integer> whole = new HashMap<>();
+    tables.forEach(
+        (name, table) -> {
+          if (table.isEntangled() || sizes.getOrDefault(name, 0L) < small) {
+            whole.put(name, table.isEntangled() ? 0 : whole.size() % count);
+          }
+        });
     for (Admitted change : changes) {
-      boolean entangled = requireNonNull(tables.get(change.table())).isEntangled();
-      shares.get(entangled ? 0 : Math.floorMod(change.key().hashCode(), count)).add(change);
+      shares
+          .get(whole.getOrDefault(change.table(), Math.floorMod(change.key().hashCode(), count)))
+          .add(change);
     }
     return shares;
   }

@@ -19,6 +19,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -77,6 +78,19 @@ interface WriteRuleContract extends Contract {
       assertThat(rows.get("k" + i))
           .containsEntry("state", applied && i % 2 == 0 ? "open" : "new")
           .containsEntry("note", applied && i % 2 == 1 ? null : "kept");
+    }
+  }
+
+  @Test
+  default void mixOfLargeAndSmallTablesCommitsInOneBatch() {
+    IntFunction<String> table = i -> i % 2 == 0 ? TABLE : "small" + i % 12;
+    mirror()
+        .commit(
+            many(480, i -> upsert(table.apply(i), record("k" + i % 240, "turn", "" + i / 240))));
+    for (int i = 0; i < 12; i++) {
+      assertThat(mirror().rows(table.apply(i)).values())
+          .hasSize(i % 2 == 0 ? 120 : 20)
+          .allMatch(row -> row.get("turn").equals("1"));
     }
   }
 

@@ -15,11 +15,15 @@ import dev.converge.database.dialect.Syntax;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** PostgreSQL 12 and later. */
 public final class PostgresDialect implements Dialect, Syntax {
   static final String WHOLE_ROWS = " WITH (toast_tuple_target = 8160)";
 
+  private static final Set<String> JUDGES_OF_ROWS =
+      Set.of("exec_stmt_raise", "ExecWithCheckOptions");
   private static final Set<String> SYSTEM_COLUMNS =
       Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
@@ -53,9 +57,14 @@ public final class PostgresDialect implements Dialect, Syntax {
     return new Copy();
   }
 
-  /** A trigger may raise any state, so it is the faults of the system that are listed. */
   @Override
   public Fault classify(SQLException error) {
+    // A trigger may raise any state, and a row's policy raises that of a missing grant.
+    ServerErrorMessage origin =
+        error instanceof PSQLException own ? own.getServerErrorMessage() : null;
+    if (origin != null && JUDGES_OF_ROWS.contains(requireNonNullElse(origin.getRoutine(), ""))) {
+      return Fault.RECORD;
+    }
     String state = requireNonNullElse(error.getSQLState(), "08000");
     return switch (state) {
       case "42501" -> Fault.DENIED;

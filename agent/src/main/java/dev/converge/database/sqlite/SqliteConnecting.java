@@ -27,6 +27,7 @@ final class SqliteConnecting implements Connecting {
 
   private static final String SCHEME = "jdbc:sqlite:";
 
+  private static final int BUSY = 5;
   private static final String READ_WRITE = "2";
 
   @Override
@@ -50,8 +51,7 @@ final class SqliteConnecting implements Connecting {
   @Override
   public void prepare(Connection connection, Purpose purpose, String mark) throws SQLException {
     if (purpose == Purpose.WRITE) {
-      // So that a long scan and the writer do not wait for each other.
-      Session.execute(connection, "PRAGMA journal_mode = WAL");
+      useWriteAheadLog(connection);
     } else {
       Session.execute(connection, "PRAGMA query_only = true");
     }
@@ -74,6 +74,18 @@ final class SqliteConnecting implements Connecting {
             return Type.DECIMAL.compare(left, right);
           }
         });
+  }
+
+  /** So that a long scan and the writer do not wait for each other. */
+  private static void useWriteAheadLog(Connection connection) throws SQLException {
+    try {
+      Session.execute(connection, "PRAGMA journal_mode = WAL");
+    } catch (SQLException e) {
+      // Of two writers that switch at once, one fails without waiting. The mode is the file's.
+      if (e.getErrorCode() != BUSY) {
+        throw e;
+      }
+    }
   }
 
   @Override

@@ -54,7 +54,7 @@ class PostgresTest extends ServerContract {
   @Override
   protected void createGuard() {
     mirror.sql(
-        "CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF new.sys_id = 'b2' THEN RAISE '%', new.note USING ERRCODE = 'U0001'; END IF; RETURN new; END $$",
+        "CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF new.sys_id = 'b2' THEN RAISE '%', new.note USING ERRCODE = '42501'; END IF; RETURN new; END $$",
         "CREATE TRIGGER guard BEFORE INSERT ON incident FOR EACH ROW EXECUTE FUNCTION guard()");
   }
 

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.ErrorReportConfiguration;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.io.SerializedString;
@@ -38,6 +39,7 @@ public final class JsonRecords {
 
   private final FieldCollector fields = new FieldCollector();
   private Fields named = Fields.of(List.of());
+  private Fields last = named;
   private SerializedString[] names = {};
 
   /**
@@ -51,7 +53,8 @@ public final class JsonRecords {
       throw new InvalidRecordException("a record must be a JSON object");
     }
     fields.start();
-    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+    for (int i = 0; nextName(parser, i); i++) {
+      String name = parser.currentName();
       switch (parser.nextToken()) {
         case VALUE_NULL -> fields.add(name, null);
         case START_OBJECT -> readObject(name, parser);
@@ -61,7 +64,28 @@ public final class JsonRecords {
                 name, parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength());
       }
     }
-    return fields.finish();
+    Row row = fields.finish();
+    // Only a shape that has come twice running is worth preparing for.
+    if (row.fields().equals(last)) {
+      prepareNames(last);
+    }
+    last = row.fields();
+    return row;
+  }
+
+  /** Matching the name that the last records had here is much quicker than looking a name up. */
+  private boolean nextName(JsonParser parser, int position) throws IOException {
+    if (position < names.length) {
+      return parser.nextFieldName(names[position]) || parser.hasToken(JsonToken.FIELD_NAME);
+    }
+    return parser.nextFieldName() != null;
+  }
+
+  private void prepareNames(Fields shape) {
+    if (!shape.equals(named)) {
+      named = shape;
+      names = shape.names().stream().map(SerializedString::new).toArray(SerializedString[]::new);
+    }
   }
 
   /** A reference gives its value and display value; any other object is kept whole, as text. */
@@ -100,10 +124,7 @@ public final class JsonRecords {
 
   /** Writes a row to a generator of bytes. */
   public void write(Row row, JsonGenerator json) throws IOException {
-    if (!row.fields().equals(named)) {
-      named = row.fields();
-      names = named.names().stream().map(SerializedString::new).toArray(SerializedString[]::new);
-    }
+    prepareNames(row.fields());
     json.writeStartObject();
     for (int i = 0; i < names.length; i++) {
       json.writeFieldName(names[i]);

@@ -2,6 +2,9 @@ package dev.converge.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetEncoder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +14,7 @@ public final class RowBuilder {
   private int[] ends = new int[16];
   private int length;
   private int count;
+  private @Nullable CharsetEncoder encoder;
 
   public void addNull() {
     end(~length);
@@ -49,10 +53,16 @@ public final class RowBuilder {
       end(length);
       return true;
     }
-    String value = new String(text, offset, size);
-    byte[] encoded = value.getBytes(UTF_8);
-    addUtf8(encoded);
-    return value.equals(new String(encoded, UTF_8));
+    reserve(3 * size);
+    if (encoder == null) {
+      encoder = UTF_8.newEncoder();
+    }
+    ByteBuffer encoded = ByteBuffer.wrap(bytes, length, bytes.length - length);
+    boolean sound =
+        encoder.reset().encode(CharBuffer.wrap(text, offset, size), encoded, true).isUnderflow();
+    length = encoded.position();
+    end(length);
+    return sound;
   }
 
   public void addUtf8(byte @Nullable [] value) {

@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -114,6 +115,11 @@ final class SqlTarget extends SqlTables implements Target {
   @Override
   public List<Rejection> commit(List<Change> changes) {
     return writer.commit(changes);
+  }
+
+  @Override
+  public CompletableFuture<List<Rejection>> begin(List<Change> changes) {
+    return writer.begin(changes);
   }
 
   @Override

@@ -20,9 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -36,7 +34,7 @@ final class Writer implements AutoCloseable {
 
   private final Database database;
   private final Evolution evolution;
-  private final ExecutorService lanes = Executors.newCachedThreadPool(Threads.named("lane"));
+  private final Lanes lanes = new Lanes();
   private @Nullable Fence fence;
 
   Writer(Database database) {
@@ -45,6 +43,7 @@ final class Writer implements AutoCloseable {
   }
 
   void fenceBy(Fence next) {
+    lanes.drain();
     fence = next;
   }
 
@@ -73,7 +72,7 @@ final class Writer implements AutoCloseable {
   }
 
   List<Rejection> commit(List<Change> changes) {
-    return changes.isEmpty() ? List.of() : writing(() -> attempt(changes));
+    return changes.isEmpty() ? List.of() : writing(() -> Threads.await(begin(changes)));
   }
 
   void purge(Instant tombstonesBefore, Instant copiesBefore) {
@@ -95,7 +94,7 @@ final class Writer implements AutoCloseable {
                 }));
   }
 
-  private List<Rejection> attempt(List<Change> changes) {
+  CompletableFuture<List<Rejection>> begin(List<Change> changes) {
     Map<OwnTable, StoredTable> own = prepare(() -> shapesOf(changes), false);
     List<Rejection> rejections = new ArrayList<>();
     List<Admitted> admitted = new ArrayList<>(changes.size());
@@ -117,17 +116,27 @@ final class Writer implements AutoCloseable {
                 change.table(), name -> requireNonNull(admissions.get(name)).table()));
     Map<String, StoredTable> ordered = parentsFirst(tables);
     List<List<Admitted>> shares = share(admitted, tables);
-    List<Callable<List<Rejection>>> jobs = new ArrayList<>();
-    if (shares.size() == 1) {
-      rejections.addAll(new Lane(database, ordered, own, fence, 0).commit(admitted));
-    } else {
-      for (List<Admitted> share : shares) {
-        Lane lane = new Lane(database, ordered, own, fence, jobs.size());
-        jobs.add(() -> lane.commit(share));
-      }
-      Threads.all(lanes, jobs).forEach(rejections::addAll);
+    List<Supplier<List<Rejection>>> jobs = new ArrayList<>();
+    for (List<Admitted> share : shares) {
+      Lane lane = new Lane(database, ordered, own, fence, jobs.size());
+      jobs.add(() -> share.isEmpty() ? List.of() : lane.commit(share));
     }
-    return rejections;
+    return run(
+            jobs,
+            admitted.size() >= ROWS_PER_LANE * database.lanes()
+                && tables.values().stream().noneMatch(StoredTable::isEntangled))
+        .thenApply(inLanes -> Stream.concat(rejections.stream(), inLanes.stream()).toList());
+  }
+
+  /** Batches overlap only if they all give each key the same lane. */
+  private CompletableFuture<List<Rejection>> run(
+      List<Supplier<List<Rejection>>> jobs, boolean overlaps) {
+    if (overlaps) {
+      return lanes.begin(jobs);
+    }
+    lanes.drain();
+    return CompletableFuture.completedFuture(
+        jobs.size() == 1 ? jobs.get(0).get() : Threads.await(lanes.begin(jobs)));
   }
 
   private Map<OwnTable, StoredTable> prepare(Supplier<List<TableSchema>> coming, boolean declares) {
@@ -202,6 +211,7 @@ final class Writer implements AutoCloseable {
   /** Starts again from a fresh look if the tables have changed, and turns failures into outages. */
   private <T> T writing(Supplier<T> work) {
     for (int attempt = 1; ; attempt++) {
+      lanes.drain();
       try {
         return work.get();
       } catch (Failure failure) {
@@ -222,6 +232,6 @@ final class Writer implements AutoCloseable {
 
   @Override
   public void close() {
-    lanes.shutdownNow();
+    lanes.close();
   }
 }

@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
@@ -47,12 +46,10 @@ public final class Scans implements AutoCloseable {
   /** Waits for an execution's scan, starting it if need be. One that fails is forgotten. */
   public Scan await(String execution, Supplier<Scan> read) {
     try {
-      return start(execution, read).get();
-    } catch (ExecutionException e) {
+      return Threads.await(start(execution, read));
+    } catch (RuntimeException e) {
       release(execution);
-      throw e.getCause() instanceof RuntimeException fault ? fault : new IllegalStateException(e);
-    } catch (InterruptedException e) {
-      throw Threads.cancelled();
+      throw e;
     }
   }
 

@@ -1,8 +1,9 @@
 package dev.converge.record;
 
+import java.nio.ByteBuffer;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetEncoder;
 import java.util.Arrays;
@@ -42,24 +43,21 @@ public final class RowBuilder {
     reserve(size);
     byte[] into = bytes;
     int at = length;
-    int seen = 0;
-    for (int i = 0; i < size; i++) {
-      char next = text[offset + i];
-      seen |= next;
-      into[at + i] = (byte) next;
+    int ascii = 0;
+    for (; ascii < size && text[offset + ascii] < 0x80; ascii++) {
+      into[at + ascii] = (byte) text[offset + ascii];
     }
-    if (seen < 0x80) {
-      length += size;
+    length += ascii;
+    if (ascii == size) {
       end(length);
       return true;
     }
-    reserve(3 * size);
+    reserve(3 * (size - ascii));
     if (encoder == null) {
       encoder = UTF_8.newEncoder();
     }
     ByteBuffer encoded = ByteBuffer.wrap(bytes, length, bytes.length - length);
-    boolean sound =
-        encoder.reset().encode(CharBuffer.wrap(text, offset, size), encoded, true).isUnderflow();
+    boolean sound = encoder.reset().encode(CharBuffer.wrap(text, offset + ascii, size - ascii), encoded, true).isUnderflow();
     length = encoded.position();
     end(length);
     return sound;

@@ -2,6 +2,7 @@ package dev.converge.record;
 
 import com.ctc.wstx.api.WstxInputProperties;
 import com.ctc.wstx.stax.WstxInputFactory;
+import java.util.Arrays;
 import javax.xml.stream.XMLInputFactory;
 import javax.xml.stream.XMLStreamConstants;
 import javax.xml.stream.XMLStreamException;
@@ -12,6 +13,8 @@ import org.codehaus.stax2.XMLInputFactory2;
 public final class XmlRecords {
   private final XMLInputFactory factory = new WstxInputFactory();
   private final FieldCollector fields = new FieldCollector();
+
+  private char[] text = new char[1 << 10];
 
   public XmlRecords() {
     factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
@@ -46,12 +49,21 @@ public final class XmlRecords {
     return fields.finish();
   }
 
+  private int append(XMLStreamReader xml, int length) {
+    int more = xml.getTextLength();
+    if (length + more > text.length) {
+      text = Arrays.copyOf(text, Math.max(length + more, text.length + text.length / 2));
+    }
+    System.arraycopy(xml.getTextCharacters(), xml.getTextStart(), text, length, more);
+    return length + more;
+  }
+
   private void readField(XMLStreamReader xml) throws XMLStreamException {
     String name = xml.getLocalName();
     String display =
         xml.getAttributeCount() == 0 ? null : xml.getAttributeValue(null, "display_value");
     // Comments can cut a field into any number of pieces.
-    StringBuilder text = new StringBuilder();
+    int length = 0;
     for (int depth = 1; depth > 0; ) {
       switch (xml.next()) {
         case XMLStreamConstants.START_ELEMENT -> {
@@ -60,11 +72,15 @@ public final class XmlRecords {
         }
         case XMLStreamConstants.END_ELEMENT -> depth--;
         case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA, XMLStreamConstants.SPACE ->
-            text.append(xml.getTextCharacters(), xml.getTextStart(), xml.getTextLength());
+            length = append(xml, length);
         default -> {}
       }
     }
-    fields.add(name, text.isEmpty() ? null : text.toString());
+    if (length == 0) {
+      fields.add(name, null);
+    } else {
+      fields.add(name, text, 0, length);
+    }
     if (display != null) {
       fields.add(FieldCollector.DISPLAY_PREFIX + name, display.isEmpty() ? null : display);
     }

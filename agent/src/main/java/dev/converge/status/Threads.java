@@ -36,9 +36,18 @@ public final class Threads {
     try {
       List<T> results = new ArrayList<>();
       for (Future<T> job : pool.invokeAll(jobs)) {
-        results.add(job.get());
+        results.add(await(job));
       }
       return results;
+    } catch (InterruptedException e) {
+      throw cancelled();
+    }
+  }
+
+  /** Waits for a job's result, or throws its fault. */
+  public static <T> T await(Future<T> job) {
+    try {
+      return job.get();
     } catch (ExecutionException e) {
       throw e.getCause() instanceof RuntimeException fault ? fault : new IllegalStateException(e);
     } catch (InterruptedException e) {

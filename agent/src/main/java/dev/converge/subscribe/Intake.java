@@ -9,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -28,15 +29,16 @@ final class Intake implements AutoCloseable {
 
   private final Deque<Batch> decoded = new ArrayDeque<>();
   private int records;
+  private long decodedBytes;
   private boolean ended;
 
   Intake(Inbox inbox, SubscribeSettings settings, long inboxBytes) {
     this.inbox = inbox;
     this.unpacker = new Unpacker(settings, inbox.queue());
     this.maxRecords = settings.maxBatchSize();
-    // Half of what the inbox holds, so that the other half arrives while this is written.
+    // Under half of what the inbox holds, so that the next arrives while this is written.
     this.maxDeliveries = Math.max(1, settings.connection().prefetch() / 2);
-    this.maxBytes = inboxBytes / 2;
+    this.maxBytes = inboxBytes / 3;
     this.thread = Threads.start("decode", this::decodeAll);
   }
 
@@ -58,14 +60,30 @@ final class Intake implements AutoCloseable {
       bytes += one.last().body().length;
       if (one.barrier() != null
           || decoded.isEmpty()
-          || changes.size() >= maxRecords
+          || changes.size() + decoded.getFirst().changes().size() > maxRecords
           || deliveries >= maxDeliveries
           || bytes >= maxBytes) {
         records -= changes.size();
+        decodedBytes -= bytes;
         notifyAll();
         return new Batch(changes, unreadable, one.barrier(), one.last());
       }
     }
+  }
+
+  /** Waits until a full batch is decoded or a commit has ended, and says if it was the first. */
+  synchronized boolean isFullBefore(CompletableFuture<?> commit) {
+    var unused = commit.whenComplete((result, fault) -> wake());
+    waitWhile(() -> !commit.isDone() && !ended && !isFull());
+    return !commit.isDone() && !ended;
+  }
+
+  private boolean isFull() {
+    return records >= maxRecords || decoded.size() >= maxDeliveries || decodedBytes >= maxBytes;
+  }
+
+  private synchronized void wake() {
+    notifyAll();
   }
 
   private void decodeAll() {
@@ -86,7 +104,11 @@ final class Intake implements AutoCloseable {
   private synchronized void add(Batch one) {
     decoded.add(one);
     records += one.changes().size();
-    notifyAll();
+    decodedBytes += one.last().body().length;
+    // Waking the writer for each of a flood's small messages would cost more than decoding them.
+    if (decoded.size() == 1 || isFull()) {
+      notifyAll();
+    }
     waitWhile(() -> records > RECORDS_AHEAD);
   }
 

@@ -84,7 +84,18 @@ public final class Subscriber implements Seat.Work {
       Interval purges = new Interval(PURGE_INTERVAL);
       while (true) {
         Batch batch = intake.next();
-        writer.write(batch.changes());
+        Writer.Begun commit = writer.begin(batch.changes());
+        // In a flood the next batch begins behind this one, so that no lane waits for another.
+        while (batch.barrier() == null && intake.isFullBefore(commit.commit())) {
+          Batch next = intake.next();
+          Writer.Begun nextCommit = writer.begin(next.changes());
+          writer.finish(commit);
+          writer.park(batch.unreadable());
+          inbox.acknowledge(batch.last());
+          batch = next;
+          commit = nextCommit;
+        }
+        writer.finish(commit);
         writer.park(batch.unreadable());
         Envelope barrier = batch.barrier();
         if (barrier != null && barrier.body() instanceof Definition definition) {

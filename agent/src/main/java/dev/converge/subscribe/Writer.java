@@ -12,6 +12,7 @@ import dev.converge.record.Key;
 import dev.converge.record.TableSchema;
 import dev.converge.status.Patience;
 import dev.converge.status.TaskStatus;
+import dev.converge.status.Threads;
 import dev.converge.table.Change;
 import dev.converge.table.RefusedException;
 import dev.converge.table.Rejection;
@@ -23,6 +24,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Commits changes, and parks those that the target rejects. One thread owns it. */
@@ -40,6 +43,12 @@ final class Writer {
   /** Why keys were parked, until a later record of theirs is stored. */
   private final Map<String, Rejected> rejected = new HashMap<>();
 
+  private int failures;
+
+  /** A commit under way. */
+  record Begun(
+      List<Change> changes, CompletableFuture<List<Rejection>> commit, int failuresBefore) {}
+
   private record Rejected(TableSchema schema, LinkedHashMap<Key, String> reasons) {}
 
   Writer(
@@ -53,17 +62,50 @@ final class Writer {
     this.patience = new Patience(status);
   }
 
-  /** Returns once each change is committed or safely parked, and gives the parked ones. */
+  /** Begins a commit, which may overlap the one before. Each must be finished, in order. */
+  Begun begin(List<Change> changes) {
+    CompletableFuture<List<Rejection>> commit;
+    try {
+      if (changes.isEmpty() || changes.size() > maxBatchSize) {
+        commit = CompletableFuture.failedFuture(new CancellationException("left to finish"));
+      } else {
+        commit = target.begin(changes);
+      }
+    } catch (RuntimeException e) {
+      commit = CompletableFuture.failedFuture(e);
+    }
+    return new Begun(changes, commit, failures);
+  }
+
+  /** Returns once each change is committed or safely parked. */
+  void finish(Begun begun) {
+    boolean succeeded = Threads.await(begun.commit().handle((rejections, fault) -> fault == null));
+    if (succeeded && begun.failuresBefore() == failures) {
+      settle(begun.changes(), begun.commit().join());
+    } else {
+      // Doing it again either works or names the fault; and what was begun behind it must follow.
+      failures++;
+      write(begun.changes());
+    }
+  }
+
+  /** Commits or parks each change, with nothing else begun, and gives the parked ones. */
   List<Rejection> write(List<Change> changes) {
     List<Rejection> all = new ArrayList<>();
     for (List<Change> some : Chunks.of(changes, maxBatchSize)) {
       List<Rejection> rejections = patience.get(() -> target.commit(some));
-      forgetRejections(some);
-      park(patience.get(() -> parkedCopies(rejections)));
-      count(some, rejections);
+      settle(some, rejections);
       all.addAll(rejections);
     }
     return all;
+  }
+
+  private void settle(List<Change> changes, List<Rejection> rejections) {
+    forgetRejections(changes);
+    if (!rejections.isEmpty()) {
+      park(patience.get(() -> parkedCopies(rejections)));
+    }
+    count(changes, rejections);
   }
 
   void park(List<Parked> messages) {

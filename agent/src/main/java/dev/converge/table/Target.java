@@ -5,6 +5,7 @@ import dev.converge.record.TableSchema;
 import dev.converge.status.OutageException;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,14 @@ public interface Target extends Tables {
    * as they need. When it returns, each is durable, or outdated, or among the rejections.
    */
   List<Rejection> commit(List<Change> changes);
+
+  /**
+   * Begins a {@link #commit} that may overlap those begun before it, keeping each key's order. If
+   * its future fails, it and all that were begun after it must be committed again, in order.
+   */
+  default CompletableFuture<List<Rejection>> begin(List<Change> changes) {
+    return CompletableFuture.completedFuture(commit(changes));
+  }
 
   /** Streams the rows that an execution's deletes kept a copy of. */
   void copies(String table, String execution, Consumer<Row> sink);

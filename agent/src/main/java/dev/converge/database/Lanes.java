@@ -1,0 +1,48 @@
+package dev.converge.database;
+
+import dev.converge.status.Threads;
+import dev.converge.table.Rejection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Runs the lanes of one batch after another. A lane begins its next share as soon as it has
+ * committed its last, without waiting for the other lanes, and not at all if that failed. One
+ * thread owns it.
+ */
+final class Lanes implements AutoCloseable {
+  private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("lane"));
+  private final Map<Integer, CompletableFuture<?>> tails = new HashMap<>();
+
+  /** Queues one job on each lane, and gives what they all reject once they have all ended. */
+  CompletableFuture<List<Rejection>> begin(List<Supplier<List<Rejection>>> jobs) {
+    CompletableFuture<List<Rejection>> all = CompletableFuture.completedFuture(List.of());
+    for (int lane = 0; lane < jobs.size(); lane++) {
+      Supplier<List<Rejection>> job = jobs.get(lane);
+      CompletableFuture<List<Rejection>> next =
+          tails
+              .getOrDefault(lane, CompletableFuture.completedFuture(true))
+              .thenApplyAsync(before -> job.get(), threads);
+      tails.put(lane, next);
+      all = all.thenCombine(next, (a, b) -> Stream.concat(a.stream(), b.stream()).toList());
+    }
+    return all;
+  }
+
+  /** Waits until no lane runs. Whoever began a job that failed learns of it from its own future. */
+  void drain() {
+    tails.values().forEach(tail -> Threads.await(tail.handle((result, fault) -> true)));
+    tails.clear();
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+}

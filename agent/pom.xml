@@ -229,6 +229,12 @@
       <version>5.4</version>
       <scope>test</scope>
     </dependency>
+  <dependency>
+      <groupId>com.networknt</groupId>
+      <artifactId>json-schema-validator</artifactId>
+      <version>2.0.8</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

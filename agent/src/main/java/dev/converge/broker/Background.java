@@ -1,5 +1,9 @@
 package dev.converge.broker;
 
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
 import dev.converge.status.Event;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
@@ -39,6 +43,12 @@ public final class Background implements AutoCloseable {
             }
           }
         });
+  }
+
+  /** Starts a job after a delay, unless the stint has ended by then. */
+  public void startAfter(Duration delay, String table, String execution, Consumer<Publisher> job) {
+    CompletableFuture.delayedExecutor(delay.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
+        .execute(() -> start(table, execution, job));
   }
 
   @Override

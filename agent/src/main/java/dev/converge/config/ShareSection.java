@@ -46,10 +46,7 @@ final class ShareSection {
                 .orElse(
                     instance == null
                         ? ShareSettings.DEFAULT_POLLING_INTERVAL
-                        : INSTANCE_POLLING_INTERVAL),
-            task.value("message_delay")
-                .map(value -> value.durationOrZero(ChronoUnit.SECONDS))
-                .orElse(Duration.ZERO));
+                        : INSTANCE_POLLING_INTERVAL));
     return new ShareTask(settings, database, instance);
   }
 }

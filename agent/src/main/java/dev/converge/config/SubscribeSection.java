@@ -1,5 +1,7 @@
 package dev.converge.config;
 
+import java.time.Duration;
+
 import dev.converge.config.Settings.SubscribeTask;
 import dev.converge.database.DatabaseSettings;
 import dev.converge.servicenow.InstanceSettings;
@@ -43,7 +45,8 @@ final class SubscribeSection {
             database == null || databases.comparesVersions(database.type()),
             task.value("keep_deleted")
                 .map(value -> value.duration(ChronoUnit.DAYS))
-                .orElse(SubscribeSettings.DEFAULT_KEEP_DELETED));
+                .orElse(SubscribeSettings.DEFAULT_KEEP_DELETED),
+task.inherited("message_delay").map(value -> value.durationOrZero(ChronoUnit.SECONDS)).orElse(Duration.ZERO));
     return new SubscribeTask(settings, database, instance);
   }
 }

@@ -11,7 +11,6 @@ import java.util.List;
  * @param tables the tables that it shares; if none are listed, all of the source's
  * @param defaults the settings of a table that is not listed; its name means nothing
  * @param instances how many ranges of a table are read at once
- * @param messageDelay how long a compare is held back behind the shares that it checks
  */
 public record ShareSettings(
     String name,
@@ -20,8 +19,7 @@ public record ShareSettings(
     List<TableSettings> tables,
     TableSettings defaults,
     int instances,
-    Duration pollingInterval,
-    Duration messageDelay) {
+    Duration pollingInterval) {
 
   public static final int DEFAULT_INSTANCES = 2;
   public static final Duration DEFAULT_POLLING_INTERVAL = Duration.ofSeconds(1);
@@ -35,7 +33,6 @@ public record ShareSettings(
         tables,
         TableSettings.of(name),
         DEFAULT_INSTANCES,
-        DEFAULT_POLLING_INTERVAL,
-        Duration.ZERO);
+        DEFAULT_POLLING_INTERVAL);
   }
 }

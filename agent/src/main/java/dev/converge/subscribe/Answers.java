@@ -1,5 +1,12 @@
 package dev.converge.subscribe;
 
+import dev.converge.message.Entry;
+import dev.converge.message.Findings;
+import java.util.HashSet;
+import dev.converge.record.Key;
+import java.util.List;
+import java.util.Set;
+
 import dev.converge.broker.Background;
 import dev.converge.broker.Broker;
 import dev.converge.broker.Publisher;
@@ -49,8 +56,13 @@ final class Answers {
     if (probe instanceof Probe.Release) {
       probes.release(compare.reference().execution());
     } else if (probe == null) {
-      KeyedCompare keyed = new KeyedCompare(target, writer, settings.comparesVersions(), envelope);
-      send(table, compare, () -> Ack.of(compare, keyed.findings(redelivered)), publisher);
+      Ack ack = attempt(table, compare, () -> Ack.of(compare, findings(envelope, redelivered)));
+      boolean wanting = !ack.findings().missing().isEmpty() || !ack.findings().changed().isEmpty();
+      if (wanting && compare.scope() == null && !settings.messageDelay().isZero()) {
+        lookAgainLater(table, compare, ack.findings());
+      } else {
+        send(table, compare, () -> ack, publisher);
+      }
     } else {
       Supplier<Ack> ack = () -> Ack.of(compare, probes.answer(table, compare, probe));
       if (probe instanceof Probe.Digests || probe instanceof Probe.Count) {
@@ -60,6 +72,26 @@ final class Answers {
         send(table, compare, ack, publisher);
       }
     }
+  }
+
+  private Findings findings(Envelope compare, boolean redelivered) {
+    return new KeyedCompare(target, writer, settings.comparesVersions(), compare).findings(redelivered);
+  }
+
+  /** Only the looking is put off. A delete that waited could remove a row restored meanwhile. */
+  private void lookAgainLater(String table, Compare compare, Findings first) {
+    Set<Key> wrong = new HashSet<>(first.missing());
+    wrong.addAll(Entry.keys(first.changed()));
+    List<Entry> entries = compare.lists().present().stream().filter(e -> wrong.contains(e.key())).toList();
+    Compare again = new Compare(compare.reference(), Compare.Lists.of(entries, List.of()), null, null, null);
+    Supplier<Ack> ack =
+        () -> {
+          Findings later = findings(Envelope.of(table, again), false);
+          return Ack.of(
+              again,
+              new Findings(first.checked(), later.missing(), later.changed(), first.deleted(), first.gone(), first.extra(), later.details()));
+        };
+    background.startAfter(settings.messageDelay(), table, compare.reference().execution(), own -> send(table, again, ack, own));
   }
 
   private void send(String table, Compare compare, Supplier<Ack> answer, Publisher publisher) {

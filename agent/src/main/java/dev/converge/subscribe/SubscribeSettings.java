@@ -11,6 +11,7 @@ import java.util.Set;
  * @param tables the tables that it accepts; empty for any
  * @param comparesVersions false if {@code compare_query} checks existence alone
  * @param keepDeleted how long rows that a compare deleted can be put back
+ * @param messageDelay how long to wait for records that an upstream sends after their compare
  */
 public record SubscribeSettings(
     String name,
@@ -18,7 +19,7 @@ public record SubscribeSettings(
     int maxBatchSize,
     Set<String> tables,
     boolean comparesVersions,
-    Duration keepDeleted) {
+    Duration keepDeleted, Duration messageDelay) {
 
   public static final int DEFAULT_BATCH_SIZE = 10_000;
   public static final Duration DEFAULT_KEEP_DELETED = Duration.ofDays(30);
@@ -33,6 +34,6 @@ public record SubscribeSettings(
 
   public static SubscribeSettings of(String name, MessageConnection connection) {
     return new SubscribeSettings(
-        name, connection, DEFAULT_BATCH_SIZE, Set.of(), true, DEFAULT_KEEP_DELETED);
+        name, connection, DEFAULT_BATCH_SIZE, Set.of(), true, DEFAULT_KEEP_DELETED, Duration.ZERO);
   }
 }

@@ -28,7 +28,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Commits changes, and parks those that the target rejects. One thread owns it. */
+/** Commits changes, and parks those that the target rejects. One thread writes; any may ask why. */
 final class Writer {
   private static final int REMEMBERED_REJECTIONS = 50_000;
 
@@ -113,7 +113,7 @@ final class Writer {
   }
 
   /** Why the last record of this key was parked, if it was, and not too long ago. */
-  @Nullable String whyParked(String table, Key key) {
+  synchronized @Nullable String whyParked(String table, Key key) {
     Rejected ofTable = rejected.get(table);
     return ofTable == null ? null : ofTable.reasons().get(key);
   }
@@ -153,7 +153,7 @@ final class Writer {
     }
   }
 
-  private void remember(TableSchema schema, Key key, String reason) {
+  private synchronized void remember(TableSchema schema, Key key, String reason) {
     if (rejected.size() > REMEMBERED_REJECTIONS / 100) {
       rejected.clear();
     }
@@ -168,7 +168,7 @@ final class Writer {
     }
   }
 
-  private void forgetRejections(List<Change> changes) {
+  private synchronized void forgetRejections(List<Change> changes) {
     if (rejected.isEmpty()) {
       return;
     }

@@ -1,5 +1,7 @@
 package dev.converge.loop;
 
+import java.util.stream.IntStream;
+
 import static dev.converge.loop.Rig.eventually;
 import static dev.converge.loop.Rig.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -133,6 +135,33 @@ class SubscribeTest {
     rig.drain();
     assertThat(target.count("incident")).isEqualTo(2);
     assertThat(rig.waiting(".parked")).isZero();
+  }
+
+  /** The rows have no version, so only the order of the commits decides what they end as. */
+  @Test
+  void batchThatFailsInAFloodIsNotOvertakenByTheNext() {
+    target.execute(
+        "CREATE TABLE t (sys_id text PRIMARY KEY, pass integer)",
+        "CREATE SEQUENCE failures",
+        "CREATE FUNCTION once() RETURNS trigger AS $$ BEGIN IF nextval('failures') = 1 THEN PERFORM pg_sleep(0.5); RAISE disk_full; END IF; RETURN NEW; END $$ LANGUAGE plpgsql",
+        "CREATE TRIGGER once BEFORE UPDATE ON t FOR EACH ROW WHEN (NEW.pass = 2 AND NEW.sys_id = '0') EXECUTE FUNCTION once()");
+    rig.subscribe(target, "<max_batch_size>400</max_batch_size>").start().stop();
+    for (int pass = 1; pass <= 3; pass++) {
+      String value = "', 'pass': " + pass + "}";
+      rig.send("t.bulk", IntStream.range(0, 400).mapToObj(key -> "{'sys_id': '" + key + value).toList().toString());
+    }
+    rig.start().drain();
+    assertThat(target.count("t WHERE pass = 3")).isEqualTo(400);
+  }
+
+  @Test
+  void messageDelayLetsRecordsCatchUpWithTheirCompare() {
+    rig.subscribe(target, "<message_delay>2s</message_delay>").start().send("t.insert", "{'sys_id': 'b'}");
+    rig.drain();
+    rig.send("t.compare", "{'execution': 'e', 'present': [['a', null], ['c', null]], 'absent': ['b']}");
+    rig.send("t.bulk", "[{'sys_id': 'a'}, {'sys_id': 'b'}]");
+    assertThat(rig.value(".acks")).isEqualTo(json("{'execution': 'e', 'checked': 3, 'missing': ['c'], 'deleted': ['b']}"));
+    assertThat(target.count("t")).isEqualTo(2);
   }
 
   @Test

@@ -1,14 +1,13 @@
 package dev.converge.broker;
 
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.concurrent.TimeUnit;
-
 import dev.converge.status.Event;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**

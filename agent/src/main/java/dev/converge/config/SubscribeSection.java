@@ -1,11 +1,10 @@
 package dev.converge.config;
 
-import java.time.Duration;
-
 import dev.converge.config.Settings.SubscribeTask;
 import dev.converge.database.DatabaseSettings;
 import dev.converge.servicenow.InstanceSettings;
 import dev.converge.subscribe.SubscribeSettings;
+import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -46,7 +45,9 @@ final class SubscribeSection {
             task.value("keep_deleted")
                 .map(value -> value.duration(ChronoUnit.DAYS))
                 .orElse(SubscribeSettings.DEFAULT_KEEP_DELETED),
-task.inherited("message_delay").map(value -> value.durationOrZero(ChronoUnit.SECONDS)).orElse(Duration.ZERO));
+            task.inherited("message_delay")
+                .map(value -> value.durationOrZero(ChronoUnit.SECONDS))
+                .orElse(Duration.ZERO));
     return new SubscribeTask(settings, database, instance);
   }
 }

@@ -1,9 +1,8 @@
 package dev.converge.record;
 
-import java.nio.ByteBuffer;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetEncoder;
 import java.util.Arrays;
@@ -57,7 +56,11 @@ public final class RowBuilder {
       encoder = UTF_8.newEncoder();
     }
     ByteBuffer encoded = ByteBuffer.wrap(bytes, length, bytes.length - length);
-    boolean sound = encoder.reset().encode(CharBuffer.wrap(text, offset + ascii, size - ascii), encoded, true).isUnderflow();
+    boolean sound =
+        encoder
+            .reset()
+            .encode(CharBuffer.wrap(text, offset + ascii, size - ascii), encoded, true)
+            .isUnderflow();
     length = encoded.position();
     end(length);
     return sound;

@@ -1,24 +1,23 @@
 package dev.converge.subscribe;
 
-import dev.converge.message.Entry;
-import dev.converge.message.Findings;
-import java.util.HashSet;
-import dev.converge.record.Key;
-import java.util.List;
-import java.util.Set;
-
 import dev.converge.broker.Background;
 import dev.converge.broker.Broker;
 import dev.converge.broker.Publisher;
 import dev.converge.message.Ack;
 import dev.converge.message.Compare;
+import dev.converge.message.Entry;
 import dev.converge.message.Envelope;
+import dev.converge.message.Findings;
 import dev.converge.message.Probe;
 import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
 import dev.converge.status.Patience;
 import dev.converge.table.RefusedException;
 import dev.converge.table.Target;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Answers each compare with one ack. The consumer's thread owns it. */
@@ -75,23 +74,38 @@ final class Answers {
   }
 
   private Findings findings(Envelope compare, boolean redelivered) {
-    return new KeyedCompare(target, writer, settings.comparesVersions(), compare).findings(redelivered);
+    return new KeyedCompare(target, writer, settings.comparesVersions(), compare)
+        .findings(redelivered);
   }
 
   /** Only the looking is put off. A delete that waited could remove a row restored meanwhile. */
   private void lookAgainLater(String table, Compare compare, Findings first) {
     Set<Key> wrong = new HashSet<>(first.missing());
     wrong.addAll(Entry.keys(first.changed()));
-    List<Entry> entries = compare.lists().present().stream().filter(e -> wrong.contains(e.key())).toList();
-    Compare again = new Compare(compare.reference(), Compare.Lists.of(entries, List.of()), null, null, null);
+    List<Entry> entries =
+        compare.lists().present().stream().filter(e -> wrong.contains(e.key())).toList();
+    Compare again =
+        new Compare(compare.reference(), Compare.Lists.of(entries, List.of()), null, null, null);
     Supplier<Ack> ack =
         () -> {
           Findings later = findings(Envelope.of(table, again), false);
           return Ack.of(
               again,
-              new Findings(first.checked(), later.missing(), later.changed(), first.deleted(), first.gone(), first.extra(), later.details()));
+              new Findings(
+                  first.checked(),
+                  later.missing(),
+                  later.changed(),
+                  first.deleted(),
+                  first.gone(),
+                  first.extra(),
+                  later.details(),
+                  later.targetDoubt()));
         };
-    background.startAfter(settings.messageDelay(), table, compare.reference().execution(), own -> send(table, again, ack, own));
+    background.startAfter(
+        settings.messageDelay(),
+        table,
+        compare.reference().execution(),
+        own -> send(table, again, ack, own));
   }
 
   private void send(String table, Compare compare, Supplier<Ack> answer, Publisher publisher) {

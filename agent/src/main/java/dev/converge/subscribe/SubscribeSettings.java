@@ -19,7 +19,8 @@ public record SubscribeSettings(
     int maxBatchSize,
     Set<String> tables,
     boolean comparesVersions,
-    Duration keepDeleted, Duration messageDelay) {
+    Duration keepDeleted,
+    Duration messageDelay) {
 
   public static final int DEFAULT_BATCH_SIZE = 10_000;
   public static final Duration DEFAULT_KEEP_DELETED = Duration.ofDays(30);

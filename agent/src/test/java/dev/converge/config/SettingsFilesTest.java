@@ -92,7 +92,13 @@ class SettingsFilesTest {
     assertThat(task.settings())
         .isEqualTo(
             new SubscribeSettings(
-                "in", connection, 200, Set.of("incident"), true, Duration.ofDays(7), Duration.ZERO));
+                "in",
+                connection,
+                200,
+                Set.of("incident"),
+                true,
+                Duration.ofDays(7),
+                Duration.ZERO));
     assertThat(task.database())
         .isEqualTo(
             new DatabaseSettings(

@@ -1,45 +1,48 @@
 package dev.converge.loop;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.math.BigDecimal;
-import java.nio.ByteBuffer;
-import dev.converge.table.Change;
-import java.util.stream.Collectors;
-import dev.converge.record.Column;
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.converge.cli.Ran;
 import dev.converge.database.DatabaseSettings;
 import dev.converge.database.Databases;
-import com.fasterxml.jackson.databind.JsonNode;
+import dev.converge.record.Column;
 import dev.converge.record.Key;
-import java.util.LinkedHashMap;
-import java.util.List;
+import dev.converge.record.Row;
+import dev.converge.record.TableSchema;
+import dev.converge.record.Type;
+import dev.converge.table.Change;
+import dev.converge.table.Target;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.LocalTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.converge.cli.Ran;
 import java.util.Random;
-import dev.converge.record.Row;
-import dev.converge.testkit.Servers;
 import java.util.Set;
-import java.util.stream.Stream;
-import dev.converge.record.TableSchema;
-import dev.converge.table.Target;
-import org.junit.jupiter.api.io.TempDir;
-import dev.converge.testkit.TestDatabase;
 import java.util.TreeSet;
-import dev.converge.record.Type;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Over seeded random schemas and values, a compare finds every planted difference and no other. */
 class PlantedDifferencesTest {
   private static final int TABLES = 4;
   private static final int ROWS = 150;
   private static final List<String> LETTERS =
-      List.of("a", "A", "b", "-", "_", "%", "'", "\"", "\\", "\t", "\n", "é", "ß", "я", "漢", "😀", "0", " ");
+      List.of(
+          "a", "A", "b", "-", "_", "%", "'", "\"", "\\", "\t", "\n", "é", "ß", "я", "漢", "😀", "0",
+          " ");
 
   @TempDir Path directory;
   private Random random;
@@ -67,7 +70,9 @@ class PlantedDifferencesTest {
         TableSchema schema = schema("t" + i);
         tables.put(schema, rows(schema));
         filling.define(schema);
-        tables.get(schema).stream().skip(3).forEach(row -> write(filling, schema, Change.Action.UPSERT, row));
+        tables.get(schema).stream()
+            .skip(3)
+            .forEach(row -> write(filling, schema, Change.Action.UPSERT, row));
       }
       rig.start().run("share").expecting(0);
       rig.run("compare").expecting(0);
@@ -89,11 +94,18 @@ class PlantedDifferencesTest {
         planted.add(what + (i < 3 ? " extra []" : " not_found []"));
         continue;
       }
-      Column column = schema.columns().get(schema.key().size() + random.nextInt(schema.columns().size() - schema.key().size()));
+      Column column =
+          schema
+              .columns()
+              .get(
+                  schema.key().size()
+                      + random.nextInt(schema.columns().size() - schema.key().size()));
       Map<String, String> values = row.toMap();
       values.put(column.name(), nullable(column.type()));
       write(target, schema, Change.Action.UPSERT, Row.of(values));
-      if (!Objects.equals(column.type().canonical(values.get(column.name())), column.type().canonical(row.get(column.name())))) {
+      if (!Objects.equals(
+          column.type().canonical(values.get(column.name())),
+          column.type().canonical(row.get(column.name())))) {
         planted.add(what + " changed [" + column.name() + "]");
       }
     }
@@ -104,8 +116,15 @@ class PlantedDifferencesTest {
     for (JsonNode execution : compare.json()) {
       for (JsonNode row : execution.get("discrepancies")) {
         List<String> key = new ArrayList<>();
-        (row.get("key").isArray() ? row.get("key") : List.of(row.get("key"))).forEach(part -> key.add(part.asText()));
-        found.add(String.join(" ", execution.get("table").asText(), key.toString(), row.get("kind").asText(), row.get("columns").findValuesAsText("name").toString()));
+        (row.get("key").isArray() ? row.get("key") : List.of(row.get("key")))
+            .forEach(part -> key.add(part.asText()));
+        found.add(
+            String.join(
+                " ",
+                execution.get("table").asText(),
+                key.toString(),
+                row.get("kind").asText(),
+                row.get("columns").findValuesAsText("name").toString()));
       }
     }
     return found;
@@ -117,16 +136,24 @@ class PlantedDifferencesTest {
     List<Column> columns = new ArrayList<>();
     for (int i = 0, count = keyParts + 1 + random.nextInt(12); i < count; i++) {
       Type type = i < keyParts ? pick(keyTypes) : pick(List.of(Type.values()));
-      columns.add(type == Type.DECIMAL ? new Column("c" + i, type, null, 24, 6) : Column.of("c" + i, type));
+      columns.add(
+          type == Type.DECIMAL ? new Column("c" + i, type, null, 24, 6) : Column.of("c" + i, type));
     }
-    return new TableSchema(table, columns.stream().limit(keyParts).map(Column::name).toList(), null, columns);
+    return new TableSchema(
+        table, columns.stream().limit(keyParts).map(Column::name).toList(), null, columns);
   }
 
   private List<Row> rows(TableSchema schema) {
     Map<Key, Row> rows = new LinkedHashMap<>();
     while (rows.size() < ROWS) {
       Map<String, String> values = new LinkedHashMap<>();
-      schema.columns().forEach(c -> values.put(c.name(), schema.key().contains(c.name()) ? value(c.type()) : nullable(c.type())));
+      schema
+          .columns()
+          .forEach(
+              c ->
+                  values.put(
+                      c.name(),
+                      schema.key().contains(c.name()) ? value(c.type()) : nullable(c.type())));
       rows.put(schema.keyOf(Row.of(values)), Row.of(values));
     }
     return List.copyOf(rows.values());
@@ -138,15 +165,23 @@ class PlantedDifferencesTest {
 
   private String value(Type type) {
     return switch (type) {
-      case TEXT -> Stream.generate(() -> pick(LETTERS)).limit(random.nextInt(5)).collect(Collectors.joining());
+      case TEXT ->
+          Stream.generate(() -> pick(LETTERS))
+              .limit(random.nextInt(5))
+              .collect(Collectors.joining());
       case INTEGER -> Long.toString(random.nextLong() >> random.nextInt(64));
-      case DECIMAL -> BigDecimal.valueOf(random.nextLong() >> random.nextInt(5, 64), random.nextInt(7)).toString();
+      case DECIMAL ->
+          BigDecimal.valueOf(random.nextLong() >> random.nextInt(5, 64), random.nextInt(7))
+              .toString();
       case FLOAT -> Double.toString(Math.scalb(random.nextGaussian(), random.nextInt(-200, 200)));
       case BOOLEAN -> Boolean.toString(random.nextBoolean());
       case DATE -> LocalDate.of(1600, 1, 1).plusDays(random.nextInt(200_000)).toString();
       case TIME -> LocalTime.ofNanoOfDay(random.nextLong(86_400_000_000L) * 1_000).toString();
       case TIMESTAMP -> value(Type.DATE) + "T" + value(Type.TIME);
-      case BINARY -> Type.ofBytes(Arrays.copyOf(ByteBuffer.allocate(8).putLong(random.nextLong()).array(), random.nextInt(11)));
+      case BINARY ->
+          Type.ofBytes(
+              Arrays.copyOf(
+                  ByteBuffer.allocate(8).putLong(random.nextLong()).array(), random.nextInt(11)));
     };
   }
 
@@ -167,6 +202,7 @@ class PlantedDifferencesTest {
   }
 
   private static Target writerOf(TestDatabase database) {
-    return Databases.target(DatabaseSettings.at(database.type(), database.url(), database.user(), database.password()));
+    return Databases.target(
+        DatabaseSettings.at(database.type(), database.url(), database.user(), database.password()));
   }
 }

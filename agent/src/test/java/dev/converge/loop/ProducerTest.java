@@ -1,29 +1,28 @@
 package dev.converge.loop;
 
-import dev.converge.testkit.AgentProcess;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.converge.testkit.RabbitMq;
-import dev.converge.cli.Ran;
-import dev.converge.testkit.Servers;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.converge.testkit.TestDatabase;
-import java.io.UncheckedIOException;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.converge.loop.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaLocation;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
+import dev.converge.cli.Ran;
+import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.RabbitMq;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the manual gives to people who write producers. */
 class ProducerTest {
@@ -31,7 +30,8 @@ class ProducerTest {
   private static final Schema MESSAGE =
       SchemaRegistry.withDefaultDialect(
               SpecificationVersion.DRAFT_2020_12,
-              registry -> registry.schemas(id -> read("schemas/" + id.substring(id.lastIndexOf('/') + 1))))
+              registry ->
+                  registry.schemas(id -> read("schemas/" + id.substring(id.lastIndexOf('/') + 1))))
           .getSchema(SchemaLocation.of("https://example.invalid/message.schema.json"));
 
   @TempDir Path directory;
@@ -51,10 +51,17 @@ class ProducerTest {
                   "books")
               .redirectErrorStream(true)
               .redirectOutput(directory.resolve("producer.log").toFile());
-      command.environment().put("AMQP_URI", broker.uri().replace("//", "//" + broker.user() + ":" + broker.password() + "@"));
+      command
+          .environment()
+          .put(
+              "AMQP_URI",
+              broker.uri().replace("//", "//" + broker.user() + ":" + broker.password() + "@"));
       Process producer = command.start();
       try {
-        eventually(() -> assertThat(Rig.summary(rig.run("executions", "books").json())).isEqualTo("converged compared=2 missing=1 reshared=1"));
+        eventually(
+            () ->
+                assertThat(Rig.summary(rig.run("executions", "books").json()))
+                    .isEqualTo("converged compared=2 missing=1 reshared=1"));
       } finally {
         producer.destroyForcibly();
       }
@@ -95,7 +102,10 @@ class ProducerTest {
   }
 
   private Ran validate(String message) throws IOException {
-    return Ran.command("validate", "--message", Files.writeString(directory.resolve("message.json"), message).toString());
+    return Ran.command(
+        "validate",
+        "--message",
+        Files.writeString(directory.resolve("message.json"), message).toString());
   }
 
   private static String read(String page) {

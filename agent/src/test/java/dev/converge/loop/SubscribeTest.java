@@ -1,7 +1,5 @@
 package dev.converge.loop;
 
-import java.util.stream.IntStream;
-
 import static dev.converge.loop.Rig.eventually;
 import static dev.converge.loop.Rig.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -23,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -148,7 +147,12 @@ class SubscribeTest {
     rig.subscribe(target, "<max_batch_size>400</max_batch_size>").start().stop();
     for (int pass = 1; pass <= 3; pass++) {
       String value = "', 'pass': " + pass + "}";
-      rig.send("t.bulk", IntStream.range(0, 400).mapToObj(key -> "{'sys_id': '" + key + value).toList().toString());
+      rig.send(
+          "t.bulk",
+          IntStream.range(0, 400)
+              .mapToObj(key -> "{'sys_id': '" + key + value)
+              .toList()
+              .toString());
     }
     rig.start().drain();
     assertThat(target.count("t WHERE pass = 3")).isEqualTo(400);
@@ -156,11 +160,15 @@ class SubscribeTest {
 
   @Test
   void messageDelayLetsRecordsCatchUpWithTheirCompare() {
-    rig.subscribe(target, "<message_delay>2s</message_delay>").start().send("t.insert", "{'sys_id': 'b'}");
+    rig.subscribe(target, "<message_delay>2s</message_delay>")
+        .start()
+        .send("t.insert", "{'sys_id': 'b'}");
     rig.drain();
-    rig.send("t.compare", "{'execution': 'e', 'present': [['a', null], ['c', null]], 'absent': ['b']}");
+    rig.send(
+        "t.compare", "{'execution': 'e', 'present': [['a', null], ['c', null]], 'absent': ['b']}");
     rig.send("t.bulk", "[{'sys_id': 'a'}, {'sys_id': 'b'}]");
-    assertThat(rig.value(".acks")).isEqualTo(json("{'execution': 'e', 'checked': 3, 'missing': ['c'], 'deleted': ['b']}"));
+    assertThat(rig.value(".acks"))
+        .isEqualTo(json("{'execution': 'e', 'checked': 3, 'missing': ['c'], 'deleted': ['b']}"));
     assertThat(target.count("t")).isEqualTo(2);
   }
 

@@ -8,12 +8,12 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.ShutdownSignalException;
-import com.rabbitmq.client.impl.ForgivingExceptionHandler;
 import dev.converge.status.Event;
 import dev.converge.status.OutageException;
-import dev.converge.status.Threads;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.URISyntaxException;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.util.HashMap;
 import java.util.Map;
@@ -22,7 +22,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,53 +30,32 @@ import org.jspecify.annotations.Nullable;
  * connect and drops acknowledgements silently.
  */
 public final class Broker implements AutoCloseable {
-  /** The broker gives a silent agent's queues to a standby after two of these. */
-  private static final int HEARTBEAT_SECONDS = 3;
-
-  private static final int CONNECT_MILLIS = 5_000;
   static final int CLOSE_MILLIS = 1_000;
 
   private final MessageConnection settings;
   private final Queues queues;
+  private final @Nullable Path oversize;
+  private final Map<String, Boolean> singleActive = new ConcurrentHashMap<>();
   private final Set<String> known = ConcurrentHashMap.newKeySet();
-  private final Line asking = new Line("asking");
+  private final Line asking = new Line(() -> connect("asking", factory -> {}));
   // An alarm blocks any connection that publishes, so nothing else shares this one.
-  private final Line publishing = new Line("publishing");
+  private final Line publishing = new Line(() -> connect("publishing", factory -> {}));
 
   /** What the broker says of a queue. */
   public record Load(long messages, int consumers) {}
 
-  /** A connection that is made when it is needed, and again when it has failed. */
-  private final class Line {
-    private final String purpose;
-    private volatile @Nullable Connection connection;
-    private volatile @Nullable String alarm;
-
-    Line(String purpose) {
-      this.purpose = purpose;
-    }
-
-    synchronized Connection open() {
-      Connection open = connection;
-      if (open == null || !open.isOpen()) {
-        alarm = null;
-        open = connect(purpose, factory -> {});
-        open.addBlockedListener(reason -> alarm = reason, () -> alarm = null);
-        connection = open;
-      }
-      return open;
-    }
-
-    void close() {
-      Connection open = connection;
-      if (open != null) {
-        open.abort(CLOSE_MILLIS);
-      }
-    }
+  public Broker(MessageConnection settings) {
+    this(settings, null);
   }
 
-  public Broker(MessageConnection settings) {
+  /**
+   * A broker whose queues are to be consumed.
+   *
+   * @param oversize where to keep messages that are too large to read
+   */
+  public Broker(MessageConnection settings, @Nullable Path oversize) {
     this.settings = settings;
+    this.oversize = oversize;
     this.queues = new Queues(settings.queue(), settings.shards());
   }
 
@@ -148,12 +126,43 @@ public final class Broker implements AutoCloseable {
       return Optional.of(new Load(queue.getMessageCount(), queue.getConsumerCount()));
     } catch (IOException | ShutdownSignalException e) {
       // A queue whose node is down is "not found" too; declaring it then fails, and is waited out.
-      if (e.getCause() instanceof ShutdownSignalException signal
-          && signal.getReason() instanceof AMQP.Channel.Close close
-          && close.getReplyCode() == expectedRefusal) {
+      if (refusalIn(e) == expectedRefusal) {
         return Optional.empty();
       }
       throw outage(e);
+    }
+  }
+
+  /** The code with which the broker refused a request, or 0 if the fault was another. */
+  static int refusalIn(@Nullable Throwable fault) {
+    if (fault instanceof ShutdownSignalException signal) {
+      return signal.getReason() instanceof AMQP.Channel.Close close ? close.getReplyCode() : 0;
+    }
+    return fault == null ? 0 : refusalIn(fault.getCause());
+  }
+
+  /** Whether a queue exists as another connection's exclusive one. */
+  boolean isLocked(String queue) {
+    return isRefused(() -> find(queue), AMQP.RESOURCE_LOCKED);
+  }
+
+  /** Whether a queue is known to deliver to one consumer at a time. The broker is asked once. */
+  boolean hasSingleActiveConsumer(String queue) {
+    return queues.shards().contains(queue)
+        && singleActive.computeIfAbsent(
+            queue,
+            shard -> !isRefused(() -> create(shard), AMQP.ACCESS_REFUSED) && isAsWeDeclare(shard));
+  }
+
+  private static boolean isRefused(Runnable request, int code) {
+    try {
+      request.run();
+      return false;
+    } catch (OutageException e) {
+      if (refusalIn(e) == 0) {
+        throw e;
+      }
+      return refusalIn(e) == code;
     }
   }
 
@@ -163,34 +172,13 @@ public final class Broker implements AutoCloseable {
     }
   }
 
-  Channel publishingChannel() throws IOException {
-    return publishing.open().createChannel();
-  }
-
-  /** Why the broker takes no messages now, if it has said so. */
-  @Nullable String alarm() {
-    return publishing.alarm;
+  Line publishing() {
+    return publishing;
   }
 
   Connection connect(String purpose, Consumer<ConnectionFactory> adjust) {
-    ConnectionFactory factory = new ConnectionFactory();
     try {
-      if (settings.uri().regionMatches(true, 0, "amqps:", 0, 6)) {
-        // Before setUri, which would otherwise trust any certificate.
-        factory.useSslProtocol(SSLContext.getDefault());
-        factory.enableHostnameVerification();
-      }
-      factory.setUri(settings.uri().replaceFirst("(//[^/]*)/$", "$1"));
-      Optional.ofNullable(settings.user()).ifPresent(factory::setUsername);
-      Optional.ofNullable(settings.password()).ifPresent(factory::setPassword);
-      factory.setAutomaticRecoveryEnabled(false);
-      factory.setRequestedHeartbeat(settings.isLocal() ? 0 : HEARTBEAT_SECONDS);
-      factory.setConnectionTimeout(CONNECT_MILLIS);
-      factory.setChannelRpcTimeout(6 * CONNECT_MILLIS);
-      // A message past the client's own cap would break the connection and come back for ever.
-      factory.setMaxInboundMessageBodySize(Integer.MAX_VALUE);
-      factory.setThreadFactory(Threads.named("amqp"));
-      factory.setExceptionHandler(new Quiet());
+      ConnectionFactory factory = new Dialer(settings, settings.isLocal() ? null : oversize);
       adjust.accept(factory);
       return factory.newConnection("converge " + settings.queue() + " " + purpose);
     } catch (URISyntaxException | IllegalArgumentException e) {
@@ -206,7 +194,10 @@ public final class Broker implements AutoCloseable {
     while (cause.getCause() != null) {
       cause = cause.getCause();
     }
-    String reason = requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+    String reason =
+        cause instanceof EOFException
+            ? "the connection was closed"
+            : requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
     return new OutageException(
         "broker " + settings.address() + ": " + reason.replaceAll(".*reply-text=|, class-id.*", ""),
         fault instanceof AuthenticationFailureException
@@ -223,13 +214,5 @@ public final class Broker implements AutoCloseable {
   public void close() {
     publishing.close();
     asking.close();
-  }
-
-  /** A lost connection is reported once, by whoever was using it. */
-  private static final class Quiet extends ForgivingExceptionHandler {
-    @Override
-    protected void log(String message, Throwable fault) {
-      Event.debug("amqp").with("message", message).with("cause", fault).log();
-    }
   }
 }

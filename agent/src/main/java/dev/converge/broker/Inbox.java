@@ -10,12 +10,16 @@ import com.rabbitmq.client.Envelope;
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.converge.status.Event;
 import dev.converge.status.OutageException;
+import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  * socket while too many are unacknowledged.
  */
 public final class Inbox implements AutoCloseable {
+  /** In place of a number of bytes: hold two deliveries, and never stop reading the socket. */
+  public static final long FEW = Long.MAX_VALUE;
+
   private final Broker broker;
   private final String queue;
   private final long maxBytes;
@@ -36,24 +43,45 @@ public final class Inbox implements AutoCloseable {
 
   private final Deque<Delivery> waiting = new ArrayDeque<>();
   private final Deque<Delivery> taken = new ArrayDeque<>();
+  private final Line line = new Line(this::onlyConnection);
   private long bytes;
+  private long received;
+  private int singly;
   private @Nullable OutageException ended;
 
-  Inbox(Broker broker, String queue, long maxBytes) {
+  /**
+   * Begins to consume.
+   *
+   * @param marks exclusive queues to hold meanwhile, as far as the broker allows
+   */
+  Inbox(Broker broker, String queue, long maxBytes, List<String> marks) {
     this.broker = broker;
     this.queue = queue;
     this.maxBytes = maxBytes;
     this.connection =
         broker.connect("consuming " + queue, factory -> factory.setSharedExecutor(new Inline()));
     try {
+      hold(marks);
       channel = connection.createChannel();
       // Never varied: a quorum queue keeps order only if a consumer takes all that the last
       // returned.
-      channel.basicQos(broker.settings().prefetch());
+      channel.basicQos(maxBytes == FEW ? 2 : broker.settings().prefetch());
       channel.basicConsume(queue, false, new Receiver());
     } catch (IOException | ShutdownSignalException e) {
       connection.abort(Broker.CLOSE_MILLIS);
       throw broker.outage(e);
+    }
+  }
+
+  private void hold(List<String> marks) throws IOException {
+    try {
+      for (String mark : marks) {
+        connection.createChannel().queueDeclare(mark, false, true, false, Map.of());
+      }
+    } catch (IOException e) {
+      if (Broker.refusalIn(e) == 0) {
+        throw e;
+      }
     }
   }
 
@@ -62,21 +90,68 @@ public final class Inbox implements AutoCloseable {
   }
 
   /**
+   * A publisher on this stint's own connection. The broker therefore takes nothing from it once the
+   * queue has another consumer, however late this process learns of that. It needs {@link #FEW}, or
+   * its confirmations could wait behind deliveries.
+   */
+  public Publisher publisher(TaskStatus status, @Nullable String sender) {
+    return new Publisher(broker, line, status, sender);
+  }
+
+  private Connection onlyConnection() {
+    if (!connection.isOpen()) {
+      throw broker.outage(connection.getCloseReason());
+    }
+    return connection;
+  }
+
+  /** Has each of the next deliveries wait until the one before it is acknowledged. */
+  synchronized void takeSingly(int deliveries) {
+    singly = deliveries;
+  }
+
+  synchronized long received() {
+    return received;
+  }
+
+  synchronized boolean receivesWithin(Duration patience) {
+    Instant end = Instant.now().plus(patience);
+    while (received == 0 && ended == null && Instant.now().isBefore(end)) {
+      await(patience.toMillis() / 10);
+    }
+    return received > 0;
+  }
+
+  synchronized boolean isEmpty() {
+    return waiting.isEmpty() && taken.isEmpty();
+  }
+
+  /** What was taken and not acknowledged. */
+  synchronized List<Delivery> inHand() {
+    return List.copyOf(taken);
+  }
+
+  @SuppressWarnings("WaitNotInLoop") // Its callers loop.
+  private synchronized void await(long millis) {
+    try {
+      wait(millis);
+    } catch (InterruptedException e) {
+      throw Threads.cancelled();
+    }
+  }
+
+  /**
    * Waits for the next deliveries, and takes up to that many.
    *
    * @throws OutageException once the stint has ended
    */
   public synchronized List<Delivery> take(int most) {
-    while (waiting.isEmpty() && ended == null) {
-      try {
-        wait();
-      } catch (InterruptedException e) {
-        throw Threads.cancelled();
-      }
+    while ((waiting.isEmpty() || (singly > 0 && !taken.isEmpty())) && ended == null) {
+      await(0);
     }
     requireOpen();
     List<Delivery> next = new ArrayList<>();
-    while (next.size() < most && !waiting.isEmpty()) {
+    while (next.size() < (singly > 0 ? 1 : most) && !waiting.isEmpty()) {
       next.add(waiting.removeFirst());
     }
     taken.addAll(next);
@@ -93,6 +168,7 @@ public final class Inbox implements AutoCloseable {
     synchronized (this) {
       while (!taken.isEmpty() && taken.getFirst().tag() <= last.tag()) {
         bytes -= taken.removeFirst().body().length;
+        singly = Math.max(0, singly - 1);
       }
       notifyAll();
     }
@@ -115,7 +191,7 @@ public final class Inbox implements AutoCloseable {
       work.run();
     } catch (OutageException e) {
       end(e);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | StackOverflowError e) {
       if (!Thread.currentThread().isInterrupted()) {
         Event.error("failed").with("queue", queue).log(e);
       }
@@ -124,15 +200,12 @@ public final class Inbox implements AutoCloseable {
   }
 
   private synchronized void receive(Delivery delivery) {
+    received++;
     waiting.add(delivery);
     bytes += delivery.body().length;
     notifyAll();
     while (bytes >= maxBytes && ended == null) {
-      try {
-        wait();
-      } catch (InterruptedException e) {
-        throw Threads.cancelled();
-      }
+      await(0);
     }
     if (ended != null) {
       waiting.clear();

@@ -31,6 +31,7 @@ public final class Publisher implements AutoCloseable {
   private static final Duration CONFIRM_TIMEOUT = Duration.ofSeconds(60);
 
   private final Broker broker;
+  private final Line line;
   private final TaskStatus status;
   private final Encoder encoder;
   private final Set<String> returned = ConcurrentHashMap.newKeySet();
@@ -38,7 +39,12 @@ public final class Publisher implements AutoCloseable {
   private long unconfirmedBytes;
 
   public Publisher(Broker broker, TaskStatus status, @Nullable String sender) {
+    this(broker, broker.publishing(), status, sender);
+  }
+
+  Publisher(Broker broker, Line line, TaskStatus status, @Nullable String sender) {
     this.broker = broker;
+    this.line = line;
     this.status = status;
     this.encoder = new Encoder(broker.settings().key(), sender);
   }
@@ -114,7 +120,7 @@ public final class Publisher implements AutoCloseable {
       try {
         return open.waitForConfirms(1_000);
       } catch (TimeoutException e) {
-        String alarm = broker.alarm();
+        String alarm = line.alarm();
         if (alarm != null) {
           silent = 0;
           String cause = "the broker takes no messages: " + alarm;
@@ -133,7 +139,7 @@ public final class Publisher implements AutoCloseable {
       channel = null;
     }
     if (channel == null) {
-      channel = broker.publishingChannel();
+      channel = line.open().createChannel();
       channel.confirmSelect();
       channel.addReturnListener(message -> returned.add(message.getRoutingKey()));
     }

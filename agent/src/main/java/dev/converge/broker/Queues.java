@@ -52,6 +52,11 @@ public record Queues(String base, int shardCount) {
     return base + ".parked";
   }
 
+  /** Stays empty. Its consumers are the agents that divide the shards. */
+  String agents() {
+    return base + ".agents";
+  }
+
   private String shard(int index) {
     return shardCount == 1 ? base : base + (index < 9 ? "0" : "") + (index + 1);
   }

@@ -1,14 +1,19 @@
 package dev.converge.broker;
 
 import dev.converge.status.Event;
+import dev.converge.status.Interval;
 import dev.converge.status.OutageException;
 import dev.converge.status.Patience;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.CountDownLatch;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Seat implements AutoCloseable {
   private static final Duration LOOK_INTERVAL = Duration.ofMillis(400);
-  private static final Duration PAUSE_AFTER_BUG = Duration.ofSeconds(5);
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(4);
+  private static final Duration OTHERS_CHANCE = Duration.ofSeconds(1);
+  private static final Duration TRIAL_INTERVAL = Duration.ofSeconds(3);
+  private static final Duration TRIAL = Duration.ofSeconds(1);
   private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(10);
 
   /** What is done in the seat. */
@@ -38,8 +46,14 @@ public final class Seat implements AutoCloseable {
   private final long maxBytes;
   private final TaskStatus status;
   private final Work work;
-  private final CountDownLatch settled = new CountDownLatch(1);
+  private final Quarantine quarantine;
+  private final Interval trials = new Interval(TRIAL_INTERVAL);
+  private final CompletableFuture<Optional<String>> settled = new CompletableFuture<>();
   private final Thread thread;
+  private @Nullable Claim claim;
+  private Division division;
+  private boolean standingBy;
+  private Instant seenTakenAt = Instant.now();
   private volatile @Nullable Inbox serving;
   private volatile boolean closed;
   private volatile Instant leaveVacantUntil = Instant.MIN;
@@ -47,7 +61,7 @@ public final class Seat implements AutoCloseable {
   /**
    * A seat that is not yet sought.
    *
-   * @param maxBytes the most bytes of unacknowledged deliveries to hold
+   * @param maxBytes the most bytes of unacknowledged deliveries to hold, or {@link Inbox#FEW}
    */
   public Seat(Broker broker, String queue, long maxBytes, TaskStatus status, Work work) {
     this.broker = broker;
@@ -55,7 +69,21 @@ public final class Seat implements AutoCloseable {
     this.maxBytes = maxBytes;
     this.status = status;
     this.work = work;
+    this.quarantine = new Quarantine(broker, status);
+    this.division = new Division(broker);
     this.thread = Threads.named(queue).newThread(this::run);
+  }
+
+  /** Makes it refuse to stand by for a rival. Call it before {@link #start}. */
+  public Seat claiming(Claim own) {
+    claim = broker.settings().isLocal() ? null : own;
+    return this;
+  }
+
+  /** Makes it one of the shards that agents divide. Call it before {@link #start}. */
+  public Seat within(Division shards) {
+    division = shards;
+    return this;
   }
 
   public Seat start() {
@@ -63,13 +91,9 @@ public final class Seat implements AutoCloseable {
     return this;
   }
 
-  /** Waits until it first consumes, or stands by for another consumer. */
-  public void awaitSettled() {
-    try {
-      settled.await();
-    } catch (InterruptedException e) {
-      throw Threads.cancelled();
-    }
+  /** Waits until it first consumes or stands by, or else gives up and says why. */
+  public Optional<String> awaitSettled() {
+    return settled.join();
   }
 
   public boolean isTaken() {
@@ -77,7 +101,7 @@ public final class Seat implements AutoCloseable {
   }
 
   /** Finishes the work in hand, and leaves the queue to a standby if one takes it in that time. */
-  public void yieldFor(Duration vacancy) {
+  void yieldFor(Duration vacancy) {
     leaveVacantUntil = Instant.now().plus(vacancy);
     Inbox inbox = serving;
     if (inbox != null) {
@@ -87,40 +111,80 @@ public final class Seat implements AutoCloseable {
 
   private void run() {
     Patience patience = new Patience(status);
+    Duration pause = LOOK_INTERVAL;
     while (!closed) {
+      Instant began = Instant.now();
+      boolean troubled = true;
       try (Inbox inbox = patience.get(this::take)) {
+        troubled = inbox != null;
         if (inbox != null) {
           serve(inbox);
         }
       } catch (RuntimeException e) {
         if (!closed) {
           Event.error("failed").with("task", status.task()).with("queue", queue).log(e);
-          pause(PAUSE_AFTER_BUG);
         }
+      } finally {
+        division.release(this);
       }
-      pause(LOOK_INTERVAL.plusMillis(ThreadLocalRandom.current().nextInt(100)));
+      // Stints that keep ending at once are spaced out.
+      boolean brief = troubled && began.plus(LONGEST_PAUSE).isAfter(Instant.now());
+      pause = brief ? pause : LOOK_INTERVAL;
+      pause(pause.plusMillis(ThreadLocalRandom.current().nextInt(100)));
+      pause = brief ? Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE)) : pause;
     }
   }
 
   private @Nullable Inbox take() {
+    division.release(this);
     if (Instant.now().isBefore(leaveVacantUntil)) {
       return null;
     }
-    if (broker.declare(queue).consumers() > 0) {
-      if (settled.getCount() > 0) {
-        Event.info("standby").with("task", status.task()).with("queue", queue).log();
-        settled.countDown();
-      }
+    Broker.Load load = broker.declare(queue);
+    if (load.consumers() > 0) {
+      seenTakenAt = Instant.now();
+      standBy();
+      // A consumer whose node was lost is counted until the node returns; only a trial shows it.
+      boolean tries =
+          load.messages() > 0 && trials.isDue() && broker.hasSingleActiveConsumer(queue);
+      return tries
+          ? consume(inbox -> inbox.receivesWithin(TRIAL) && division.admits(this, true))
+          : null;
+    }
+    standingBy = false;
+    if (!division.admits(this, seenTakenAt.plus(OTHERS_CHANCE).isBefore(Instant.now()))) {
       return null;
     }
+    return consume(inbox -> broker.declare(queue).consumers() == 1);
+  }
+
+  private void standBy() {
+    if (standingBy) {
+      return;
+    }
+    Optional<String> objection = claim == null ? Optional.empty() : claim.objection(broker, queue);
+    if (objection.isEmpty()) {
+      Event.info("standby").with("task", status.task()).with("queue", queue).log();
+      standingBy = true;
+    } else if (settled.isDone()) {
+      // The rival came while this agent was cut off, and it is the one that should go.
+      throw new OutageException(objection.get(), null, null);
+    } else {
+      closed = true;
+    }
+    settled.complete(objection);
+  }
+
+  private @Nullable Inbox consume(Predicate<Inbox> isOurs) {
     work.prepare();
-    Inbox inbox = new Inbox(broker, queue, maxBytes);
-    boolean alone = false;
+    Inbox inbox =
+        new Inbox(broker, queue, maxBytes, claim == null ? List.of() : claim.marks(queue));
+    boolean ours = false;
     try {
-      alone = broker.declare(queue).consumers() <= 1;
-      return alone ? inbox : null;
+      ours = isOurs.test(inbox);
+      return ours ? inbox : null;
     } finally {
-      if (!alone) {
+      if (!ours) {
         inbox.close();
       }
     }
@@ -128,9 +192,12 @@ public final class Seat implements AutoCloseable {
 
   private void serve(Inbox inbox) {
     serving = inbox;
+    standingBy = false;
+    inbox.takeSingly(quarantine.suspects());
+    Watch watch = new Watch(broker, inbox);
     try {
       Event.info("consuming").with("task", status.task()).with("queue", queue).log();
-      settled.countDown();
+      settled.complete(Optional.empty());
       if (!closed) {
         work.serve(inbox);
       }
@@ -142,12 +209,21 @@ public final class Seat implements AutoCloseable {
             .with("cause", e.reason())
             .log();
       }
+    } catch (RuntimeException | StackOverflowError bug) {
+      if (!closed) {
+        Event.error("failed").with("task", status.task()).with("queue", queue).log(bug);
+        quarantine.blame(inbox, bug);
+      }
     } finally {
+      watch.close();
       serving = null;
+      seenTakenAt = Instant.now();
     }
   }
 
   private void pause(Duration pause) {
+    // Work that cancelled itself leaves the thread interrupted; only closing ends the seat.
+    boolean unused = Thread.interrupted();
     try {
       Thread.sleep(closed ? 0 : pause.toMillis());
     } catch (InterruptedException e) {

@@ -48,6 +48,7 @@ public final class Main {
     commands.put("compare", CompareCommand::new);
     commands.put("executions", ExecutionsCommand::new);
     commands.put("status", StatusCommand::new);
+    commands.put("parked", ParkedCommand::new);
     commands.put("approve", ApproveCommand::new);
     commands.put("undelete", UndeleteCommand::new);
     commands.put("attachment", AttachmentCommand::new);

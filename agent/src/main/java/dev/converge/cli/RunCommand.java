@@ -38,12 +38,20 @@ final class RunCommand implements Callable<Integer> {
         .with("java", Runtime.version())
         .log();
     Agent agent = new Agent(settings);
-    Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(agent)));
+    Thread stopping = new Thread(() -> stop(agent));
+    Runtime.getRuntime().addShutdownHook(stopping);
     // Only narration: the roles wait out whatever these find wrong.
     Thread checks =
         Threads.start("checks", () -> new Checks(settings, RunCommand::log).connections());
-    agent.startAll();
-    agent.awaitReady();
+    try {
+      agent.startAll();
+      agent.awaitReady();
+    } catch (RuntimeException e) {
+      // The hook would report success.
+      Runtime.getRuntime().removeShutdownHook(stopping);
+      agent.close();
+      throw e;
+    }
     checks.join(WAIT_FOR_CHECKS.toMillis());
     Event.info("ready").log();
     Thread.currentThread().join();

@@ -3,6 +3,8 @@ package dev.converge.daemon;
 import static java.util.Objects.requireNonNull;
 
 import dev.converge.broker.Broker;
+import dev.converge.broker.Claim;
+import dev.converge.broker.Division;
 import dev.converge.broker.MessageConnection;
 import dev.converge.broker.Seat;
 import dev.converge.config.Settings;
@@ -99,9 +101,18 @@ public final class Agent implements AutoCloseable {
     return console.uri();
   }
 
-  /** Waits until each role consumes its queue, or stands by for another process that does. */
+  /**
+   * Waits until each role consumes its queue, or stands by for another process that does.
+   *
+   * @throws UsageException if that process has another source or ledger
+   */
   public void awaitReady() {
-    seats.values().forEach(Seat::awaitSettled);
+    for (Seat seat : seats.values()) {
+      Optional<String> objection = seat.awaitSettled();
+      if (objection.isPresent()) {
+        throw new UsageException(objection.get());
+      }
+    }
   }
 
   /**
@@ -170,7 +181,7 @@ public final class Agent implements AutoCloseable {
     return brokers.computeIfAbsent(
         reachable + " as " + reachable.user() + " " + reachable.prefetch(),
         name -> {
-          Broker broker = new Broker(reachable);
+          Broker broker = new Broker(reachable, settings.dataDirectory().resolve("oversize"));
           toClose.push(broker::close);
           return broker;
         });
@@ -191,12 +202,17 @@ public final class Agent implements AutoCloseable {
             Math.max(LEAST_INBOX_BYTES, Math.min(MOST_INBOX_BYTES, share)), spillDirectory());
     TaskStatus status = status(task.settings().name());
     subscribers.put(status, broker);
+    Division division = new Division(broker).start();
+    toClose.push(division::close);
     for (String shard : shards) {
       Target target = Endpoints.target(task, settings.dataDirectory());
       toClose.push(target::close);
       seats.put(
           shard,
-          new Subscriber(task.settings(), broker, shard, target, resources, status).seat().start());
+          new Subscriber(task.settings(), broker, shard, target, resources, status)
+              .seat()
+              .within(division)
+              .start());
     }
   }
 
@@ -207,6 +223,7 @@ public final class Agent implements AutoCloseable {
         queue ->
             Monitor.seat(
                     broker, ledger, settings.monitor(), status("monitor:" + connection.queue()))
+                .claiming(new Claim("ledger", () -> Endpoints.nameOf(ledger, connection.queue())))
                 .start());
   }
 
@@ -228,6 +245,12 @@ public final class Agent implements AutoCloseable {
                   host,
                   status(task.settings().name()))
               .seat()
+              .claiming(
+                  new Claim(
+                      "source or ledger",
+                      () ->
+                          Endpoints.nameOfSource(task)
+                              + Endpoints.nameOf(ledger, broker.queues().base())))
               .start();
         });
   }

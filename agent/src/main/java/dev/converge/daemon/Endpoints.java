@@ -4,12 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import dev.converge.config.Settings;
 import dev.converge.database.Databases;
+import dev.converge.ledger.Books;
 import dev.converge.ledger.Ledger;
 import dev.converge.servicenow.Instances;
 import dev.converge.table.Source;
 import dev.converge.table.Target;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
 
 /** Opens the sources, targets and ledger that settings describe. None connects before its use. */
 public final class Endpoints {
@@ -31,7 +37,45 @@ public final class Endpoints {
     return task.instance() == null ? database : Instances.withSchemas(database, task.instance());
   }
 
+  /** What names a share task's source, without its account. */
+  static String nameOfSource(Settings.ShareTask task) {
+    if (task.database() != null) {
+      return task.database().type() + " " + task.database().address();
+    }
+    return task.instance() == null ? "files" : task.instance().address().getAuthority();
+  }
+
+  /** What tells a queue's ledger from any other, by whatever address it is reached. */
+  static String nameOf(Ledger ledger, String queue) {
+    Function<Books, Optional<String>> stored = books -> books.positions().get(queue, "identity");
+    if (ledger.read(stored).isEmpty()) {
+      ledger.write(
+          books -> {
+            books.acks().lock(queue);
+            books
+                .positions()
+                .put(queue, "identity", stored.apply(books).orElse(UUID.randomUUID().toString()));
+          });
+    }
+    return ledger.read(stored).orElseThrow();
+  }
+
+  /** Makes the data directory, for this user alone, whatever the umask. */
+  static void makePrivate(Path directory) {
+    try {
+      if (Files.notExists(directory)
+          && directory.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+        Files.createDirectories(
+            directory,
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      }
+    } catch (IOException ignored) {
+      // Whatever needs the directory says so, and waits for it.
+    }
+  }
+
   public static Ledger ledger(Settings settings) {
+    makePrivate(settings.dataDirectory());
     return settings.ledger() == null
         ? Ledger.inDirectory(settings.dataDirectory())
         : Ledger.inDatabase(Databases.dataSource(settings.ledger()));

@@ -12,12 +12,15 @@ import dev.converge.message.Compare;
 import dev.converge.message.Definition;
 import dev.converge.message.Depth;
 import dev.converge.message.Envelope;
+import dev.converge.message.Findings;
 import dev.converge.message.Inquiry;
 import dev.converge.message.Plan;
 import dev.converge.message.Probe;
 import dev.converge.message.Reference;
 import dev.converge.message.Request;
 import dev.converge.message.Scope;
+import dev.converge.record.Chunks;
+import dev.converge.record.Key;
 import dev.converge.status.Event;
 import dev.converge.status.OutageException;
 import dev.converge.status.TaskStatus;
@@ -41,6 +44,8 @@ public final class Errand {
 
   /** After this, work that has not shown up in the ledger went to a process with another one. */
   private static final Duration PICK_UP = Duration.ofMinutes(1);
+
+  private static final int KEYS_PER_PART = 2_000;
 
   private final Agent agent;
   private final Ledger ledger;
@@ -132,6 +137,21 @@ public final class Errand {
         deleting.table(),
         Compare.probing(
             Reference.part(id, 1, true, true), null, new Probe.Undelete(deleting.id()), null));
+    warnIfNoSubscriber();
+    return await(id, found -> !found.state().isUnderWay());
+  }
+
+  /** Reports keys as missing, so that the loop reads them afresh, and waits for its end. */
+  Execution repair(String table, List<Key> keys) {
+    String id = Job.newId();
+    int part = 0;
+    List<List<Key>> parts = Chunks.of(keys, KEYS_PER_PART);
+    for (List<Key> some : parts) {
+      Reference reference = Reference.part(id, ++part, part == parts.size(), true);
+      Findings missing =
+          new Findings(some.size(), some, List.of(), List.of(), List.of(), List.of(), List.of());
+      send(broker.queues().acks(), table, new Ack(reference, missing, null, null, null, null));
+    }
     warnIfNoSubscriber();
     return await(id, found -> !found.state().isUnderWay());
   }

@@ -44,6 +44,8 @@ public final class Ledger implements AutoCloseable {
 
   /** The ledger in a PostgreSQL database. */
   public static Ledger inDatabase(HikariDataSource pool) {
+    // An agent that freezes inside a transaction would hold its locks against its successor.
+    pool.setConnectionInitSql("SET idle_in_transaction_session_timeout = '8s'");
     return new Ledger(pool, null);
   }
 

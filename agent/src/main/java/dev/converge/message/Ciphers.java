@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Type;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
@@ -115,8 +117,11 @@ public final class Ciphers {
     try {
       Cipher cipher = Cipher.getInstance("DESede/ECB/PKCS5Padding");
       cipher.init(Cipher.DECRYPT_MODE, new SecretKeySpec(bytes, 0, TRIPLE_DES_KEY_BYTES, "DESede"));
-      return cipher.doFinal(sealed);
-    } catch (GeneralSecurityException e) {
+      byte[] value = cipher.doFinal(sealed);
+      // One wrong key in 256 gives sound padding, but hardly ever text.
+      UTF_8.newDecoder().decode(ByteBuffer.wrap(value));
+      return value;
+    } catch (GeneralSecurityException | CharacterCodingException e) {
       throw wrongKey();
     }
   }

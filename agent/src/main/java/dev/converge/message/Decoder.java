@@ -1,5 +1,7 @@
 package dev.converge.message;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonParser;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.JsonRecords;
@@ -14,12 +16,19 @@ import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads messages. One thread owns an instance. */
 public final class Decoder {
   private static final Set<String> RECORD_ACTIONS =
       Set.of("insert", "update", "bulk", "delete", "repair");
+
+  private static final Pattern OVERSIZE_NOTE =
+      Pattern.compile("\\{\"oversize\":(\\d{1,18}),\"file\":\"([\\w.-]{1,40})\"}");
+  private static final int LONGEST_NOTE = 100;
 
   private final Ciphers ciphers;
   private final RecordsReader records = new RecordsReader();
@@ -44,11 +53,13 @@ public final class Decoder {
    */
   public Envelope decode(byte[] message) {
     if (message.length > Limits.MESSAGE_BYTES) {
-      throw new InvalidRecordException(
-          "the message has " + message.length + " bytes; the limit is " + Limits.MESSAGE_BYTES);
+      throw new InvalidRecordException(tooLarge(message.length));
     }
     try {
       Members members = members(message);
+      if (members.action.isEmpty() && message.length < LONGEST_NOTE) {
+        refuseIfNote(message);
+      }
       String type = members.texts.get("type");
       Body body = body(members);
       if (body instanceof Records read) {
@@ -57,7 +68,37 @@ public final class Decoder {
       return new Envelope(members.table, type, stamp(members.texts.get("timestamp")), body);
     } catch (IOException e) {
       throw Json.invalid(e);
+    } catch (RecordsReader.TooMany e) {
+      throw new InvalidRecordException(String.valueOf(e.getMessage()));
+    } catch (InvalidRecordException e) {
+      throw e;
+    } catch (RuntimeException bug) {
+      // Its words may quote the message, so only its kind and place are told.
+      throw new InvalidRecordException(
+          "reading it fails with "
+              + bug.getClass().getSimpleName()
+              + Stream.of(bug.getStackTrace()).limit(3).toList());
     }
+  }
+
+  /** What stands in for a message that went to a file, as it was too large to hold. */
+  public static byte[] noteOfOversize(long size, String file) {
+    return ("{\"oversize\":" + size + ",\"file\":\"" + file + "\"}").getBytes(UTF_8);
+  }
+
+  private static void refuseIfNote(byte[] message) {
+    Matcher note = OVERSIZE_NOTE.matcher(new String(message, UTF_8));
+    if (note.matches()) {
+      throw new InvalidRecordException(
+          tooLarge(Long.parseLong(note.group(1)))
+              + "; it is kept as oversize/"
+              + note.group(2)
+              + " in the data directory");
+    }
+  }
+
+  private static String tooLarge(long size) {
+    return "the message has " + size + " bytes; the limit is " + Limits.MESSAGE_BYTES;
   }
 
   private Members members(byte[] message) throws IOException {

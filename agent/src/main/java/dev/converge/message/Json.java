@@ -29,8 +29,19 @@ import java.util.stream.Collectors;
 
 /** Bodies, and the values inside them, as JSON. A list that is omitted is empty. */
 public final class Json {
+  /** Bounds what a body can swell to in the heap. */
+  private static final int MOST_TOKENS = 2_000_000;
+
   static final ObjectMapper MAPPER =
-      JsonMapper.builder(JsonRecords.FACTORY.copy())
+      JsonMapper.builder(
+              JsonRecords.FACTORY
+                  .copy()
+                  .setStreamReadConstraints(
+                      JsonRecords.FACTORY
+                          .streamReadConstraints()
+                          .rebuild()
+                          .maxTokenCount(MOST_TOKENS)
+                          .build()))
           .addModule(new ListedValues())
           .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
           .visibility(PropertyAccessor.IS_GETTER, Visibility.NONE)

@@ -13,6 +13,7 @@ import dev.converge.record.Column;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.JsonRecords;
 import dev.converge.record.Key;
+import dev.converge.record.Limits;
 import dev.converge.record.Row;
 import dev.converge.record.Type;
 import java.io.IOException;
@@ -47,6 +48,13 @@ final class ListedValues extends SimpleModule {
         Row.class,
         json -> new JsonRecords().read(json),
         (row, json) -> new JsonRecords().write(row, json));
+  }
+
+  static void requireFew(int listed) {
+    if (listed > Limits.LISTED_KEYS) {
+      throw new InvalidRecordException(
+          "the message lists more than " + Limits.LISTED_KEYS + " keys; send it in parts");
+    }
   }
 
   private static Key readKey(JsonParser json) throws IOException {
@@ -136,6 +144,10 @@ final class ListedValues extends SimpleModule {
         new JsonDeserializer<T>() {
           @Override
           public T deserialize(JsonParser json, DeserializationContext context) throws IOException {
+            int count =
+                context.getAttribute(ListedValues.class) instanceof Integer before ? before + 1 : 1;
+            context.setAttribute(ListedValues.class, count);
+            requireFew(count);
             return reading.read(json);
           }
         });

@@ -3,11 +3,14 @@ package dev.converge.message;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.ctc.wstx.api.WstxInputProperties;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.converge.message.Records.Unreadable;
+import dev.converge.record.Fields;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.JsonRecords;
+import dev.converge.record.Limits;
 import dev.converge.record.Row;
 import dev.converge.record.XmlRecords;
 import java.io.IOException;
@@ -15,6 +18,7 @@ import java.io.StringReader;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.Set;
 import javax.xml.stream.XMLStreamException;
 import org.codehaus.stax2.XMLStreamReader2;
@@ -23,12 +27,51 @@ import org.codehaus.stax2.XMLStreamReader2;
 final class RecordsReader {
   private static final Set<String> XML_LISTS = Set.of("unload", "xml", "records");
 
+  /** Each costs about 100 bytes of heap, where a value in a known shape of record costs 4. */
+  private static final int NAMES_IN_ALL_SHAPES = 400_000;
+
+  private static final int XML_ELEMENTS = 1_000_000;
+
   private final JsonRecords json = new JsonRecords();
   private final XmlRecords xml = new XmlRecords();
+  private final Set<Fields> shapes = new HashSet<>();
+  private int names;
+  private int count;
+
+  RecordsReader() {
+    xml.factory().setProperty(WstxInputProperties.P_MAX_ELEMENT_COUNT, XML_ELEMENTS);
+  }
+
+  /** Refuses a message that would swell in the heap. Call it after each record. */
+  private void weigh(Records into) {
+    if (++count > Limits.RECORDS) {
+      throw new TooMany(
+          "the message has more than " + Limits.RECORDS + " records; send fewer in each");
+    }
+    if (!into.rows().isEmpty()) {
+      Fields shape = into.rows().get(into.rows().size() - 1).fields();
+      names += shapes.add(shape) ? shape.size() : 0;
+    }
+    if (names > NAMES_IN_ALL_SHAPES) {
+      throw new TooMany(
+          "the message's unlike records have more than "
+              + NAMES_IN_ALL_SHAPES
+              + " fields in all; send fewer in each");
+    }
+  }
+
+  /** A fault of the whole message, which passes the handlers of single records. */
+  static final class TooMany extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    TooMany(String reason) {
+      super(reason);
+    }
+  }
 
   /** Reads the JSON value at which a parser over {@code source} stands. */
   Records read(String table, String action, JsonParser parser, byte[] source) throws IOException {
-    Records into = none(action);
+    Records into = begin(action);
     if (!action.equals("repair")) {
       readJson(table, parser, source, into);
       return into;
@@ -43,6 +86,7 @@ final class RecordsReader {
       } else if (member.equals("expect") && token == JsonToken.START_ARRAY) {
         while (parser.nextToken() != JsonToken.END_ARRAY) {
           requireNonNull(into.expect()).add(ListedValues.readEntry(parser));
+          ListedValues.requireFew(into.expect().size());
         }
       } else {
         parser.skipChildren();
@@ -53,7 +97,7 @@ final class RecordsReader {
 
   /** Reads a value that holds JSON or XML. */
   Records read(String table, String action, byte[] value) throws IOException {
-    Records into = none(action);
+    Records into = begin(action);
     if (isXml(value)) {
       try {
         readXml(table, UTF_8.newDecoder().decode(ByteBuffer.wrap(value)).toString(), into);
@@ -67,6 +111,13 @@ final class RecordsReader {
       Decoder.requireEnd(parser);
       return records;
     }
+  }
+
+  private Records begin(String action) {
+    shapes.clear();
+    names = 0;
+    count = 0;
+    return none(action);
   }
 
   private static Records none(String action) {
@@ -107,11 +158,13 @@ final class RecordsReader {
         readXml(table, text, into);
       } else {
         into.rows().add(json.read(parser));
+        weigh(into);
       }
     } catch (InvalidRecordException e) {
       int end = (int) parser.currentLocation().getByteOffset();
       String record = text == null ? new String(source, start, end - start, UTF_8) : text;
       into.unreadable().add(new Unreadable(record, e.reason()));
+      weigh(into);
     }
   }
 
@@ -125,12 +178,13 @@ final class RecordsReader {
         reader.next();
         if (reader.isStartElement() && !isList(table, reader)) {
           readElement(table, reader, text, found);
+          weigh(found);
         }
       }
       reader.close();
     } catch (XMLStreamException e) {
       throw new InvalidRecordException(
-          "broken XML, or XML with entities of its own"
+          "broken XML, or XML with entities of its own or past a limit"
               + (e.getLocation() == null
                   ? ""
                   : ", at character " + e.getLocation().getCharacterOffset()));

@@ -24,7 +24,7 @@ public final class JsonRecords {
           .streamReadConstraints(
               StreamReadConstraints.builder()
                   .maxNestingDepth(Limits.NESTING)
-                  .maxStringLength(Limits.MESSAGE_BYTES)
+                  .maxStringLength(Limits.TEXT_LENGTH)
                   .maxNumberLength(Limits.NUMBER_DIGITS)
                   .build())
           .errorReportConfiguration(

@@ -3,6 +3,13 @@ package dev.converge.record;
 /** The sizes past which input is refused. */
 public final class Limits {
   public static final int MESSAGE_BYTES = 32 << 20;
+
+  /** Of one string. Reading it takes ten times its length, so a small heap allows half as much. */
+  public static final int TEXT_LENGTH =
+      Runtime.getRuntime().maxMemory() < 400 << 20 ? MESSAGE_BYTES / 2 : MESSAGE_BYTES;
+
+  public static final int RECORDS = 100_000;
+  public static final int LISTED_KEYS = 200_000;
   public static final int NESTING = 64;
   public static final int FIELDS = 4_000;
   public static final int NAME_LENGTH = 255;

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * One queue's Share. While it has the seat it answers requests, runs jobs, and in a daemon polls.
  */
 public final class Share implements Seat.Work {
-  private static final long INBOX_BYTES = 8 << 20;
+
   private static final Duration PURGE_INTERVAL = Duration.ofHours(1);
 
   private final ShareSettings settings;
@@ -83,7 +83,7 @@ public final class Share implements Seat.Work {
   }
 
   public Seat seat() {
-    return new Seat(broker, broker.queues().requests(), INBOX_BYTES, status, this);
+    return new Seat(broker, broker.queues().requests(), Inbox.FEW, status, this);
   }
 
   /** Why each of the task's tables cannot be shared as its settings say; a sentence each. */

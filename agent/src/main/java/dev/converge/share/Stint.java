@@ -61,7 +61,7 @@ final class Stint {
   }
 
   Outlet outlet() {
-    return outlet(new Publisher(broker, status, settings.key()));
+    return outlet(seat.publisher(status, settings.key()));
   }
 
   Outlet outlet(Publisher publisher) {

@@ -18,6 +18,7 @@ import java.util.function.BooleanSupplier;
  */
 final class Intake implements AutoCloseable {
   private static final int DELIVERIES_PER_TAKE = 32;
+  private static final int BYTES_PER_LISTED_KEY = 64;
   private static final int RECORDS_AHEAD = 20_000;
 
   private final Inbox inbox;
@@ -55,15 +56,16 @@ final class Intake implements AutoCloseable {
     long bytes = 0;
     for (int deliveries = 1; ; deliveries++) {
       Batch one = decoded.removeFirst();
+      records -= weight(one);
       changes.addAll(one.changes());
       unreadable.addAll(one.unreadable());
       bytes += one.last().body().length;
       if (one.barrier() != null
           || decoded.isEmpty()
-          || changes.size() + decoded.getFirst().changes().size() > maxRecords
+          || changes.size() + unreadable.size() + weight(decoded.getFirst()) > maxRecords
           || deliveries >= maxDeliveries
           || bytes >= maxBytes) {
-        records -= changes.size();
+        
         decodedBytes -= bytes;
         notifyAll();
         return new Batch(changes, unreadable, one.barrier(), one.last());
@@ -103,13 +105,20 @@ final class Intake implements AutoCloseable {
 
   private synchronized void add(Batch one) {
     decoded.add(one);
-    records += one.changes().size();
+    records += weight(one);
     decodedBytes += one.last().body().length;
     // Waking the writer for each of a flood's small messages would cost more than decoding them.
     if (decoded.size() == 1 || isFull()) {
       notifyAll();
     }
     waitWhile(() -> records > RECORDS_AHEAD);
+  }
+
+  /** About how many records' worth of heap a decoded delivery takes. */
+  private static int weight(Batch one) {
+    return one.barrier() == null
+        ? one.changes().size() + one.unreadable().size()
+        : one.last().body().length / BYTES_PER_LISTED_KEY;
   }
 
   private synchronized void waitWhile(BooleanSupplier condition) {

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.MessageProperties;
 import dev.converge.broker.Queues;
+import dev.converge.cli.Ran;
+import dev.converge.config.SettingsFiles;
+import dev.converge.daemon.Agent;
 import dev.converge.loop.Rig;
 import dev.converge.record.Key;
 import dev.converge.testkit.AgentProcess;
@@ -35,6 +38,7 @@ final class Site implements AutoCloseable {
 
   private final Path directory;
   private final List<AgentProcess> agents = new ArrayList<>();
+  private final List<Agent> here = new ArrayList<>();
   private int shards = 1;
 
   interface Errand<T> {
@@ -68,8 +72,12 @@ final class Site implements AutoCloseable {
   }
 
   String subscribe() {
-    return "<subscribe><task task_name='in'>%s%s</task></subscribe>"
-        .formatted(connection(), target.through(toDatabase).settingsXml());
+    return subscribe("");
+  }
+
+  String subscribe(String more) {
+    return "<subscribe><task task_name='in'>%s%s%s</task></subscribe>"
+        .formatted(connection(), target.through(toDatabase).settingsXml(), more);
   }
 
   String share(TestDatabase source, String tables) {
@@ -107,6 +115,26 @@ final class Site implements AutoCloseable {
     AgentProcess agent = launch(conf);
     agent.awaitLog("event=ready");
     return agent;
+  }
+
+  /** Starts the daemon's roles in this JVM, which is cheaper, and does not wait for them. */
+  Agent launchHere(Path conf) {
+    Agent agent = new Agent(SettingsFiles.read(conf));
+    here.add(agent);
+    agent.startAll();
+    return agent;
+  }
+
+  Agent runHere(Path conf) {
+    Agent agent = launchHere(conf);
+    agent.awaitReady();
+    return agent;
+  }
+
+  static Ran command(Path conf, String... arguments) {
+    return Ran.command(
+        Stream.concat(Stream.of(arguments), Stream.of("--conf", conf.toString()))
+            .toArray(String[]::new));
   }
 
   /** Does something on the broker, past the proxy. */
@@ -187,6 +215,7 @@ final class Site implements AutoCloseable {
   @Override
   public void close() {
     agents.forEach(AgentProcess::close);
+    here.forEach(Agent::close);
     toBroker.close();
     toDatabase.close();
   }

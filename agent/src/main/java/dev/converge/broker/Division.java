@@ -1,0 +1,110 @@
+package dev.converge.broker;
+
+import dev.converge.status.Event;
+import dev.converge.status.Interval;
+import dev.converge.status.OutageException;
+import dev.converge.status.Threads;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+
+/**
+ * Keeps an agent to its share of a queue's shards. Each agent consumes one queue that stays empty,
+ * so the broker's count of its consumers is the number of agents. Any thread may use it.
+ */
+public final class Division implements AutoCloseable {
+  private static final Duration LOOK_INTERVAL = Duration.ofMillis(500);
+  private static final Duration OFFER = Duration.ofSeconds(3);
+
+  /** An agent that is counted may be unable to take a shard, so an offer is not soon repeated. */
+  private static final Duration REST_AFTER_OFFER = Duration.ofMinutes(1);
+
+  private final Broker broker;
+  private final Set<Seat> held = new LinkedHashSet<>();
+  private final Thread thread;
+  private int agents = 1;
+  private Interval offers = new Interval(REST_AFTER_OFFER);
+
+  public Division(Broker broker) {
+    this.broker = broker;
+    this.thread = Threads.named("division").newThread(this::attend);
+  }
+
+  public Division start() {
+    if (broker.queues().shardCount() > 1 && !broker.settings().isLocal()) {
+      thread.start();
+    }
+    return this;
+  }
+
+  /**
+   * Counts a seat as held, unless the agent has its share already.
+   *
+   * @param overdue whether the others have had their chance to take it
+   */
+  synchronized boolean admits(Seat seat, boolean overdue) {
+    boolean admitted = overdue || held.size() < share();
+    if (admitted) {
+      held.add(seat);
+    }
+    return admitted;
+  }
+
+  synchronized void release(Seat seat) {
+    held.remove(seat);
+  }
+
+  private int share() {
+    return (broker.queues().shardCount() + agents - 1) / agents;
+  }
+
+  private void attend() {
+    String queue = broker.queues().agents();
+    try {
+      while (true) {
+        try {
+          broker.declare(queue);
+          countWhilePresent(queue);
+        } catch (OutageException e) {
+          // The seats report an outage, and until it ends the division stays as it is.
+          Event.debug("division").with("queue", queue).with("cause", e.reason()).log();
+          Threads.sleep(OFFER);
+        }
+      }
+    } catch (CancellationException closed) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void countWhilePresent(String queue) {
+    try (Inbox presence = new Inbox(broker, queue, Inbox.FEW, List.of())) {
+      while (!presence.hasEnded()) {
+        counted(broker.declare(queue).consumers());
+        Threads.sleep(LOOK_INTERVAL);
+      }
+    }
+  }
+
+  private synchronized void counted(int now) {
+    if (now > 0 && now != agents) {
+      agents = now;
+      offers = new Interval(REST_AFTER_OFFER);
+      Event.info("agents")
+          .with("queue", broker.queues().base())
+          .with("count", now)
+          .with("shards_each", share())
+          .log();
+    }
+    List<Seat> surplus = held.stream().filter(Seat::isTaken).skip(share()).toList();
+    if (!surplus.isEmpty() && offers.isDue()) {
+      surplus.forEach(seat -> seat.yieldFor(OFFER));
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+}

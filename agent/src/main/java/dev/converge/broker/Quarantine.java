@@ -1,0 +1,50 @@
+package dev.converge.broker;
+
+import dev.converge.status.TaskStatus;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a bug that one message sets off from stopping its queue. After a failure, what was in hand
+ * is taken one message at a time, and one that fails alone twice is parked. A seat's thread owns
+ * it.
+ */
+final class Quarantine {
+  private final Broker broker;
+  private final TaskStatus status;
+  private int suspects;
+  private byte @Nullable [] accused;
+
+  Quarantine(Broker broker, TaskStatus status) {
+    this.broker = broker;
+    this.status = status;
+  }
+
+  /** How many deliveries the next stint must take singly. */
+  int suspects() {
+    int count = suspects;
+    suspects = 0;
+    return count;
+  }
+
+  void blame(Inbox inbox, Throwable bug) {
+    List<Delivery> inHand = inbox.inHand();
+    byte[] alone = inHand.size() == 1 ? inHand.get(0).body() : null;
+    if (alone == null || !Arrays.equals(alone, accused)) {
+      suspects = inHand.size();
+      accused = alone;
+      return;
+    }
+    String reason =
+        "the agent fails on it with "
+            + bug.getClass().getSimpleName()
+            + "; the log has the details";
+    try (Publisher publisher = new Publisher(broker, status, null)) {
+      new Parking(broker, publisher, status)
+          .keep(List.of(Parked.of(alone, inbox.queue(), null, null, reason)));
+    }
+    inbox.acknowledge(inHand.get(0));
+    accused = null;
+  }
+}

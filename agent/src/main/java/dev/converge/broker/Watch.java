@@ -1,0 +1,48 @@
+package dev.converge.broker;
+
+import dev.converge.status.OutageException;
+import dev.converge.status.Threads;
+import java.time.Duration;
+
+/**
+ * Ends a stint that the broker has dropped without a word, as it does when a quorum queue is
+ * deleted and at once declared again.
+ */
+final class Watch implements AutoCloseable {
+  private static final Duration LOOK_INTERVAL = Duration.ofSeconds(2);
+
+  /** A broker that is slow to count says zero, so one look proves nothing. */
+  private static final int LOOKS = 2;
+
+  private final Thread thread;
+
+  Watch(Broker broker, Inbox inbox) {
+    thread = Threads.start("watch", () -> inbox.endOnFault(() -> watch(broker, inbox)));
+  }
+
+  private static void watch(Broker broker, Inbox inbox) {
+    for (int doubts = 0; doubts < LOOKS; ) {
+      long before = inbox.received();
+      Threads.sleep(LOOK_INTERVAL);
+      doubts = inbox.received() == before && seemsDropped(broker, inbox) ? doubts + 1 : 0;
+    }
+    throw new OutageException(
+        "the broker no longer delivers " + inbox.queue() + "; was it deleted?", null, null);
+  }
+
+  private static boolean seemsDropped(Broker broker, Inbox inbox) {
+    try {
+      boolean wasEmpty = inbox.isEmpty();
+      Broker.Load load = broker.declare(inbox.queue());
+      return load.consumers() == 0 || (load.messages() > 0 && wasEmpty && inbox.isEmpty());
+    } catch (OutageException e) {
+      // The inbox's own connection says whether this concerns it.
+      return false;
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+}

@@ -1,0 +1,223 @@
+package dev.converge.cli;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.converge.broker.MessageConnection;
+import dev.converge.broker.Parked;
+import dev.converge.broker.ParkedQueue;
+import dev.converge.config.Settings;
+import dev.converge.daemon.Agent;
+import dev.converge.daemon.Unparking;
+import dev.converge.daemon.UsageException;
+import dev.converge.message.Json;
+import dev.converge.report.JsonOutput;
+import dev.converge.report.ParkedReport;
+import dev.converge.status.Event;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    description = "List, retry or discard the messages that were set aside.",
+    sortOptions = false,
+    footer = {
+      "%nExamples:",
+      "  agent parked list",
+      "  agent parked retry --table incident",
+      "  agent parked drop --table incident --key 9d385017c611228701d22104cc95c371"
+    })
+final class ParkedCommand implements Callable<Integer> {
+  private static final int LINES = 100;
+
+  enum Action {
+    LIST,
+    RETRY,
+    DROP
+  }
+
+  @Parameters(
+      paramLabel = "list|retry|drop",
+      description =
+          "retry asks the source for each key afresh, and replays what it cannot ask for.")
+  Action action = Action.LIST;
+
+  @Option(names = "--queue", paramLabel = "NAME", description = "Only this task queue's.")
+  @Nullable String queue;
+
+  @Option(names = "--table", paramLabel = "NAME", description = "Only this table's.")
+  @Nullable String table;
+
+  @Option(names = "--key", paramLabel = "KEY", description = "Only this key's, as list shows it.")
+  @Nullable String key;
+
+  @Option(names = "--replay", description = "Have retry replay all, without asking the source.")
+  boolean replay;
+
+  @Option(names = "--json", description = "As JSON. The list is then not cut at 100.")
+  boolean json;
+
+  @Mixin Conf conf = new Conf();
+
+  @Spec
+  @SuppressWarnings("NullAway.Init")
+  CommandSpec command;
+
+  @Override
+  public Integer call() {
+    if (replay && action != Action.RETRY) {
+      throw new UsageException("--replay goes with retry");
+    }
+    try (Agent agent = new Agent(conf.read())) {
+      List<MessageConnection> connections = connections(agent.settings());
+      List<ParkedQueue> queues =
+          connections.stream().map(agent::broker).map(ParkedQueue::new).toList();
+      return switch (action) {
+        case LIST -> json ? listAsJson(queues) : list(queues);
+        case RETRY -> retry(agent, connections);
+        case DROP -> drop(queues);
+      };
+    } finally {
+      out().flush();
+    }
+  }
+
+  private List<MessageConnection> connections(Settings settings) {
+    Map<String, MessageConnection> byQueue = new LinkedHashMap<>();
+    Stream.concat(
+            settings.subscribe().stream().map(task -> task.settings().connection()),
+            settings.monitored().stream())
+        .filter(each -> !each.isEmbedded() && (queue == null || each.queue().equals(queue)))
+        .forEach(each -> byQueue.putIfAbsent(each.toString(), each));
+    if (queue != null && byQueue.isEmpty()) {
+      throw new UsageException("the settings have no queue " + queue + " on RabbitMQ");
+    }
+    return List.copyOf(byQueue.values());
+  }
+
+  private boolean isChosen(Parked parked) {
+    return (table == null || table.equals(parked.table()))
+        && (key == null || key.equals(Objects.toString(parked.key(), null)));
+  }
+
+  private void browse(List<ParkedQueue> queues, long most, Consumer<Parked> viewer) {
+    for (ParkedQueue each : queues) {
+      each.browse(
+          most,
+          parked -> {
+            if (isChosen(parked)) {
+              viewer.accept(parked);
+            }
+          });
+    }
+  }
+
+  private int list(List<ParkedQueue> queues) {
+    long all = queues.stream().mapToLong(ParkedQueue::size).sum();
+    AtomicLong found = new AtomicLong();
+    browse(
+        queues,
+        table == null && key == null ? LINES : Long.MAX_VALUE,
+        parked -> {
+          if (found.incrementAndGet() <= LINES) {
+            say(
+                "%s  %s  %s  %s"
+                    .formatted(
+                        parked.time().truncatedTo(ChronoUnit.SECONDS),
+                        Objects.toString(parked.table(), "-"),
+                        Objects.toString(parked.key(), "-"),
+                        parked.reason()));
+          }
+        });
+    say(
+        all == 0
+            ? "Nothing is parked."
+            : "%d shown, of %d parked.".formatted(Math.min(found.get(), LINES), all));
+    return Exit.EQUAL;
+  }
+
+  private int listAsJson(List<ParkedQueue> queues) {
+    JsonOutput.write(
+        out(),
+        array -> {
+          array.writeStartArray();
+          browse(queues, Long.MAX_VALUE, parked -> write(parked, array));
+          array.writeEndArray();
+        });
+    return Exit.EQUAL;
+  }
+
+  private static void write(Parked parked, JsonGenerator array) {
+    try {
+      ParkedReport.of(parked).writeTo(array);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private int retry(Agent agent, List<MessageConnection> connections) {
+    List<Unparking.Outcome> outcomes =
+        connections.stream()
+            .map(each -> new Unparking(agent, each, this::isChosen).run(replay))
+            .toList();
+    long asked = outcomes.stream().mapToLong(Unparking.Outcome::asked).sum();
+    long replayed = outcomes.stream().mapToLong(Unparking.Outcome::replayed).sum();
+    long remaining = outcomes.stream().mapToLong(Unparking.Outcome::remaining).sum();
+    List<String> problems = outcomes.stream().flatMap(each -> each.problems().stream()).toList();
+    report(
+        new TreeMap<>(Map.of("asked", asked, "replayed", replayed, "remaining", remaining)),
+        "Asked the source for %d keys, and replayed %d messages; %d stay parked."
+            .formatted(asked, replayed, remaining));
+    if (replayed > 0) {
+      say(
+          "A replayed message is older than what followed it. Where a table has no version, it can overwrite a newer row, and a replayed delete can remove a restored one. One that fails is parked again.");
+    }
+    problems.forEach(
+        problem ->
+            command
+                .commandLine()
+                .getErr()
+                .println(
+                    "Error: " + Event.printable(problem) + "; --replay leaves the source out"));
+    if (!problems.isEmpty()) {
+      return Exit.UNFINISHED;
+    }
+    return remaining > 0 ? Exit.DIFFERENT : Exit.EQUAL;
+  }
+
+  private int drop(List<ParkedQueue> queues) {
+    long dropped =
+        queues.stream()
+            .mapToLong(each -> each.remove(Long.MAX_VALUE, this::isChosen, () -> {}))
+            .sum();
+    report(Map.of("dropped", dropped), "Dropped " + dropped + " messages.");
+    return Exit.EQUAL;
+  }
+
+  private void report(Map<String, Long> counts, String sentence) {
+    out().println(json ? Json.write(counts) : sentence);
+  }
+
+  private void say(String line) {
+    (json ? command.commandLine().getErr() : out()).println(Event.printable(line));
+  }
+
+  private PrintWriter out() {
+    return command.commandLine().getOut();
+  }
+}

@@ -1,0 +1,174 @@
+package dev.converge.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.converge.daemon.Agent;
+import dev.converge.loop.Rig;
+import dev.converge.status.Threads;
+import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.RabbitMq;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Whatever is down, the daemon says why it waits, and then carries on with nothing lost. */
+class OutageTest {
+  @TempDir Path directory;
+
+  private static void awaitWaiting(Agent agent, String cause) {
+    Rig.eventually(
+        () -> assertThat(agent.tasks().get(0).reasonForWaiting().orElseThrow()).contains(cause));
+  }
+
+  @Test
+  void daemonStartsWithItsServersDownAndStopsCleanlyInAnOutage() {
+    try (Site site = new Site(directory)) {
+      site.toBroker.refuse();
+      site.toDatabase.refuse();
+      AgentProcess agent = site.launch(site.machine("one", site.subscribe()));
+      agent.awaitLog("event=waiting task=in cause=\"broker");
+      site.toBroker.heal();
+      agent.awaitLog("event=waiting task=in cause=\"postgres");
+      site.publishItems(0, 10, "open");
+      assertThat(site.waiting(site.queue)).isEqualTo(10);
+      assertThat(agent.log()).doesNotContain("event=ready");
+
+      site.toDatabase.heal();
+      site.awaitItems(10, "open");
+
+      try (Hold hold = new Hold(site.target, "item")) {
+        site.publishItems(0, 10, "closed");
+        hold.awaitWaiter();
+        site.toBroker.stall();
+        site.toDatabase.stall();
+        assertThat(agent.terminate()).isZero();
+      }
+      site.toBroker.heal();
+      site.eventually(() -> assertThat(site.waiting(site.queue)).isEqualTo(10));
+      assertThat(agent.log())
+          .contains("event=resumed", "event=stopped")
+          .doesNotContain(site.broker.password(), " ERROR ");
+    }
+  }
+
+  @Test
+  void readOnlyOrFullDatabaseParksNothingAndStopsNoOtherTask() {
+    try (Site site = new Site(directory);
+        Site other = new Site(directory)) {
+      site.target.execute(
+          "CREATE TABLE item (sys_id text PRIMARY KEY, state text)",
+          "CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE disk_full; END$$",
+          "CREATE TRIGGER full_disk BEFORE INSERT ON item FOR EACH ROW EXECUTE FUNCTION full_disk()",
+          "ALTER DATABASE " + site.target.name() + " SET default_transaction_read_only = on");
+      String both =
+          (site.subscribe() + other.subscribe().replace("'in'", "'other'"))
+              .replace("</subscribe><subscribe>", "");
+      Agent agent = site.runHere(site.machine("one", both));
+      site.publishItems(0, 10, "open");
+      awaitWaiting(agent, "read-only");
+
+      other.publishItems(0, 5, "open");
+      other.awaitItems(5, "open");
+
+      // As after a failover, sessions that were opened meanwhile stay read-only.
+      site.target.execute(
+          "SET default_transaction_read_only = off",
+          "ALTER DATABASE " + site.target.name() + " RESET ALL");
+      awaitWaiting(agent, "disk_full");
+      site.target.execute("DROP TRIGGER full_disk ON item");
+      site.awaitItems(10, "open");
+      assertThat(site.waiting(site.queues().parked())).isZero();
+    }
+  }
+
+  @Test
+  void deadIdleConnectionsAreReplaced() {
+    try (Site site = new Site(directory)) {
+      site.runHere(site.machine("one", site.subscribe()));
+      site.publishItems(0, 10, "open");
+      site.awaitItems(10, "open");
+
+      site.toDatabase.cut();
+      site.toBroker.forget();
+      site.publishItems(0, 10, "closed");
+
+      site.awaitItems(10, "closed");
+    }
+  }
+
+  @Test
+  void deletedQueueIsDeclaredAgainAndReported() {
+    try (Site site = new Site(directory)) {
+      AgentProcess agent = site.run(site.machine("one", site.subscribe()));
+      site.onBroker(channel -> channel.queueDelete(site.queue));
+      agent.awaitLog("event=queue_deleted queue=" + site.queue);
+      site.publishItems(0, 10, "open");
+      site.awaitItems(10, "open");
+
+      // Declared again at once, it may leave its consumer uncancelled and unserved.
+      site.onBroker(
+          channel -> {
+            channel.queueDelete(site.queue);
+            return channel.queueDeclare(
+                site.queue, true, false, false, Map.of("x-queue-type", "quorum"));
+          });
+      site.publishItems(0, 10, "closed");
+      site.awaitItems(10, "closed");
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void outageOfManyAcknowledgementTimeoutsLosesNothing() {
+    try (RabbitMq broker = RabbitMq.launch();
+        Site site = new Site(directory, broker, Servers.postgres())) {
+      broker.control(
+          "eval",
+          "application:set_env(rabbit, consumer_timeout, 1000), application:set_env(rabbit, channel_tick_interval, 200).");
+      AgentProcess agent = site.run(site.machine("one", site.subscribe()));
+      site.toDatabase.refuse();
+      site.publishItems(0, 3_000, "open");
+      site.publishItems(0, 3_000, "closed");
+      site.eventually(() -> assertThat(site.waiting(site.queue)).isEqualTo(6_000));
+      Threads.sleep(Duration.ofSeconds(25));
+
+      site.toDatabase.heal();
+
+      site.awaitItems(3_000, "closed");
+      assertThat(agent.log()).contains("timed out");
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void brokerAlarmHoldsShareAndLosesNothing() {
+    try (RabbitMq broker = RabbitMq.launch();
+        Site site = new Site(directory, broker, Servers.postgres())) {
+      TestDatabase source = Servers.postgres().newDatabase();
+      source.execute(
+          "CREATE TABLE item (sys_id text PRIMARY KEY, state text, filler text, n serial)");
+      Path conf =
+          site.machine(
+              "one", site.subscribe() + site.share(source, "<table name='item' poll='n'/>"));
+      AgentProcess agent = site.run(conf);
+      agent.awaitLog("event=execution_ended");
+      broker.control("set_vm_memory_high_watermark", "0.0001");
+      source.execute(
+          "INSERT INTO item SELECT n, 'open', repeat('x', 5000) FROM generate_series(1, 5000) n");
+      agent.awaitLog("event=broker_alarm");
+      Threads.sleep(Duration.ofSeconds(10));
+      assertThat(agent.terminate()).isZero();
+      site.launch(conf);
+      Threads.sleep(Duration.ofSeconds(10));
+
+      broker.control("set_vm_memory_high_watermark", "0.4");
+
+      site.awaitItems(5_000, "open");
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package dev.converge.faults;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.converge.broker.Broker;
+import dev.converge.broker.Delivery;
+import dev.converge.broker.Inbox;
+import dev.converge.broker.ParkedQueue;
+import dev.converge.broker.Publisher;
+import dev.converge.broker.Seat;
+import dev.converge.config.SettingsFiles;
+import dev.converge.message.Ack;
+import dev.converge.message.Envelope;
+import dev.converge.status.OutageException;
+import dev.converge.status.TaskStatus;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What a queue's consumer does when its own work, or its hold on the queue, fails. */
+class SeatTest {
+  private final TaskStatus status = new TaskStatus("test");
+  private Site site;
+  private Broker broker;
+
+  @BeforeEach
+  void open(@TempDir Path directory) {
+    site = new Site(directory);
+    broker =
+        new Broker(
+            SettingsFiles.read(site.machine("one", site.subscribe()))
+                .subscribe()
+                .get(0)
+                .settings()
+                .connection());
+    broker.declare(site.queue);
+  }
+
+  @AfterEach
+  void close() {
+    broker.close();
+    site.close();
+  }
+
+  private Seat seat(long maxBytes, Consumer<Inbox> serving) {
+    Seat.Work work =
+        new Seat.Work() {
+          @Override
+          public void prepare() {}
+
+          @Override
+          public void serve(Inbox inbox) {
+            serving.accept(inbox);
+          }
+        };
+    return new Seat(broker, site.queue, maxBytes, status, work).start();
+  }
+
+  @Test
+  void messageThatSetsOffABugIsParkedAlone() {
+    site.publish(site.queue, Stream.of("a", "b", "bug", "c"));
+    List<String> done = new CopyOnWriteArrayList<>();
+    Consumer<Inbox> buggy =
+        inbox -> {
+          while (true) {
+            List<Delivery> batch = inbox.take(10);
+            List<String> texts =
+                batch.stream().map(each -> new String(each.body(), UTF_8)).toList();
+            if (texts.contains("bug")) {
+              throw new IllegalStateException();
+            }
+            done.addAll(texts);
+            inbox.acknowledge(batch.get(batch.size() - 1));
+          }
+        };
+
+    try (Seat unused = seat(1 << 20, buggy)) {
+      site.eventually(() -> assertThat(done.stream().distinct()).containsExactly("a", "b", "c"));
+    }
+
+    List<String> parked = new ArrayList<>();
+    new ParkedQueue(broker)
+        .browse(10, each -> parked.add(new String(each.message().body(), UTF_8)));
+    assertThat(parked).containsOnly("bug");
+  }
+
+  @Test
+  void stintsOwnPublisherNeverOutlivesItsConnection() {
+    CompletableFuture<Publisher> first = new CompletableFuture<>();
+    Consumer<Inbox> idle =
+        inbox -> {
+          first.complete(inbox.publisher(status, null));
+          inbox.take(1);
+        };
+    try (Seat seat = seat(Inbox.FEW, idle);
+        Publisher publisher = first.join()) {
+      Envelope word = Envelope.of("item", Ack.signal("e", Ack.Signal.WORKING));
+      publisher.send(site.queues().acks(), word);
+
+      site.toBroker.cut();
+      site.eventually(() -> assertThat(seat.isTaken()).isFalse());
+      site.eventually(() -> assertThat(seat.isTaken()).isTrue());
+
+      for (int attempt = 0; attempt < 2; attempt++) {
+        assertThatThrownBy(() -> publisher.send(site.queues().acks(), word))
+            .isInstanceOf(OutageException.class);
+      }
+      assertThat(site.waiting(site.queues().acks())).isOne();
+    }
+  }
+
+  @Test
+  @org.junit.jupiter.api.Tag("slow")
+  void publisherThatIsStuckInAWriteGivesUp() {
+    try (Publisher publisher = new Publisher(broker, status, null)) {
+      publisher.publish(site.queue, new byte[1], Map.of());
+      publisher.confirm();
+      site.toBroker.stall();
+
+      assertThatThrownBy(() -> publisher.publish(site.queue, new byte[15 << 20], Map.of()))
+          .isInstanceOf(OutageException.class);
+    }
+  }
+}

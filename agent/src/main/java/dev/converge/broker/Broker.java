@@ -105,13 +105,16 @@ public final class Broker implements AutoCloseable {
       arguments.put("x-single-active-consumer", true);
     }
     // From 4.0 a message is dropped after 20 redeliveries; before it, -1 means after none.
-    String version = String.valueOf(asking.open().getServerProperties().get("version"));
-    if (!version.startsWith("3.")) {
+    if (!isRabbitMq3(asking.open())) {
       arguments.put("x-delivery-limit", -1);
     }
     return ask(
         AMQP.PRECONDITION_FAILED,
         channel -> channel.queueDeclare(queue, true, false, false, arguments));
+  }
+
+  static boolean isRabbitMq3(Connection connection) {
+    return String.valueOf(connection.getServerProperties().get("version")).startsWith("3.");
   }
 
   private interface Declaration {

@@ -67,9 +67,22 @@ public final class Inbox implements AutoCloseable {
       // returned.
       channel.basicQos(maxBytes == FEW ? 2 : broker.settings().prefetch());
       channel.basicConsume(queue, false, new Receiver());
+      forbidMoving();
     } catch (IOException | ShutdownSignalException e) {
       connection.abort(Broker.CLOSE_MILLIS);
       throw broker.outage(e);
+    }
+  }
+
+  /**
+   * RabbitMQ 3 moves the consumer of a deleted quorum queue to a new one of that name, and then
+   * counts messages as delivered that it never sends. A quorum queue takes no new consumer from a
+   * channel with a global limit, so with one the move fails, and the consumer is cancelled.
+   */
+  private void forbidMoving() throws IOException {
+    if (Broker.isRabbitMq3(connection)) {
+      // Not awaited, as the reply may be behind more deliveries than the inbox holds.
+      var unused = channel.asyncCompletableRpc(new AMQP.Basic.Qos.Builder().prefetchCount(Short.MAX_VALUE).global().build());
     }
   }
 

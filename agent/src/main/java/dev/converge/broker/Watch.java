@@ -5,8 +5,8 @@ import dev.converge.status.Threads;
 import java.time.Duration;
 
 /**
- * Ends a stint that the broker has dropped without a word, as it does when a quorum queue is
- * deleted and at once declared again.
+ * Ends a stint that the broker has dropped without a word, as when its node is cut off from the cluster. Were it to
+ * last until the node is back, the queue would have two consumers.
  */
 final class Watch implements AutoCloseable {
   private static final Duration LOOK_INTERVAL = Duration.ofSeconds(2);
@@ -27,7 +27,7 @@ final class Watch implements AutoCloseable {
       doubts = inbox.received() == before && seemsDropped(broker, inbox) ? doubts + 1 : 0;
     }
     throw new OutageException(
-        "the broker no longer delivers " + inbox.queue() + "; was it deleted?", null, null);
+        "the broker no longer delivers " + inbox.queue() , null, null);
   }
 
   private static boolean seemsDropped(Broker broker, Inbox inbox) {

@@ -201,7 +201,9 @@ public final class Errand {
           && !agent.serves(broker.queues().acks())) {
         throw new OutageException(otherLedger(broker.queues().acks()), null, null);
       }
-      Threads.sleep(GLANCE);
+      do {
+        Threads.sleep(GLANCE);
+      } while (ledger.read(books -> books.executions().isUnderWay(id)) && found.isPresent());
     }
   }
 

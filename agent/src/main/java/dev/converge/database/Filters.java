@@ -8,6 +8,7 @@ import dev.converge.record.Key;
 import dev.converge.table.Range;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
@@ -25,7 +26,13 @@ final class Filters {
   }
 
   /** Tests that together match these keys, each short enough for one statement. */
-  static List<Sql> keys(List<StoredColumn> columns, List<Key> keys) {
+  static List<Sql> keys(Syntax syntax, List<StoredColumn> columns, List<Key> keys) {
+    if (columns.size() == 1 && keys.size() > 1) {
+      Optional<Sql> whole = syntax.oneOf(columns.get(0), keys.stream().map(Key::text).toList());
+      if (whole.isPresent()) {
+        return List.of(whole.get());
+      }
+    }
     int size = columns.size() == 1 ? LISTED : Math.max(1, COMPOSITE_VALUES / columns.size());
     List<Sql> tests = new ArrayList<>();
     for (int from = 0; from < keys.size(); from += size) {

@@ -120,7 +120,9 @@ enum OwnTable {
 
   /** Stores rows in place of any with the same ids. */
   static void put(Session session, StoredTable table, List<Row> rows) throws SQLException {
-    for (Sql ids : Filters.keys(table.key(), rows.stream().map(table.schema()::keyOf).toList())) {
+    for (Sql ids :
+        Filters.keys(
+            session.syntax(), table.key(), rows.stream().map(table.schema()::keyOf).toList())) {
       delete(session, table, ids);
     }
     insert(session, table, rows);

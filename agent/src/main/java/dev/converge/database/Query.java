@@ -62,7 +62,7 @@ final class Query {
         wanted.add(key);
       }
     }
-    for (Sql listed : Filters.keys(columns, List.copyOf(wanted))) {
+    for (Sql listed : Filters.keys(session.syntax(), columns, List.copyOf(wanted))) {
       scan(
           listed.add(" AND ").add(where),
           row -> {

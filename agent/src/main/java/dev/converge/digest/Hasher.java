@@ -13,7 +13,6 @@ import java.nio.ByteBuffer;
 /** Hashes rows, with the same code on both sides. One thread owns an instance. */
 public final class Hasher {
   private static final Hasher64 PLACES = Hashing.xxh3_64();
-  private static final int NULL_LENGTH = -1;
 
   private final HashStream128 stream = Hashing.xxh3_128().hashStream();
 
@@ -22,13 +21,9 @@ public final class Hasher {
     return PLACES.hashBytesToLong(key.encode().getBytes(UTF_8));
   }
 
-  /** XXH3 of each value's length, NULL's being -1, and then of the values. */
+  /** XXH3 of where each value ends, which also tells NULL from empty, and then of the values. */
   public HashValue128 hash(Row row) {
-    stream.reset();
-    for (int i = 0; i < row.fields().size(); i++) {
-      stream.putInt(row.isNull(i) ? NULL_LENGTH : row.length(i));
-    }
-    return stream.putBytes(row.bytes()).get();
+    return stream.reset().putInts(row.ends()).putBytes(row.bytes()).get();
   }
 
   Pair pair(Key key, Row row) {

@@ -36,6 +36,15 @@ public final class Executions {
     return sql.first("SELECT * FROM execution WHERE id = ?", Executions::read, id);
   }
 
+  /** Whether it exists and is under way. Unlike {@link #find}, it is cheap enough to poll. */
+  public boolean isUnderWay(String id) {
+    return sql.first(
+            "SELECT state FROM execution WHERE id = ?",
+            row -> Sql.constant(row, "state", Execution.State.class).isUnderWay(),
+            id)
+        .orElse(false);
+  }
+
   /** The latest executions, newest first. */
   public List<Execution> list(Filter filter, int most) {
     return list(filter, null, most);

@@ -9,16 +9,18 @@ import org.jspecify.annotations.Nullable;
 public final class Fields {
   private final List<String> names;
   private final Map<String, Integer> indexes = new HashMap<>();
-  private final int hash;
+  // Interned, so that equal shapes from different places compare at once, however wide they are.
+  private final String signature;
 
   private Fields(List<String> names) {
     this.names = List.copyOf(names);
-    this.hash = names.hashCode();
+
     for (String name : names) {
       if (indexes.put(Limits.name(name), indexes.size()) != null) {
         throw new InvalidRecordException("field " + name + " appears twice");
       }
     }
+    this.signature = String.join("\n", names).intern();
   }
 
   public static Fields of(List<String> names) {
@@ -48,13 +50,12 @@ public final class Fields {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return this == other
-        || (other instanceof Fields that && hash == that.hash && names.equals(that.names));
+    return other instanceof Fields that && signature.equals(that.signature);
   }
 
   @Override
   public int hashCode() {
-    return hash;
+    return signature.hashCode();
   }
 
   @Override

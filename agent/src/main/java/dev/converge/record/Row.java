@@ -57,6 +57,11 @@ public final class Row {
     return bytes;
   }
 
+  /** Where each value ends in {@link #bytes}, or for NULL the complement. Callers only read it. */
+  public int[] ends() {
+    return ends;
+  }
+
   public int start(int index) {
     return index == 0 ? 0 : end(index - 1);
   }

@@ -2,6 +2,7 @@ package dev.converge.database.dialect;
 
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 
 /** Where a kind of database's SQL and limits differ from the others'. */
 public interface Syntax {
@@ -35,6 +36,13 @@ public interface Syntax {
   /** Whether {@code (a, b) > (?, ?)} is understood, and uses an index. */
   default boolean comparesRows() {
     return false;
+  }
+
+  /**
+   * A test that a column has one of any number of values, where one parameter can hold them all.
+   */
+  default Optional<Sql> oneOf(StoredColumn column, List<String> values) {
+    return Optional.empty();
   }
 
   /** An ordered query, cut to so many rows after skipping some. */

@@ -8,13 +8,18 @@ import dev.converge.database.dialect.Dialect;
 import dev.converge.database.dialect.Fault;
 import dev.converge.database.dialect.Inspector;
 import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.Sql;
 import dev.converge.database.dialect.SqlTypes;
+import dev.converge.database.dialect.Storage;
 import dev.converge.database.dialect.StoredColumn;
 import dev.converge.database.dialect.StoredTable;
 import dev.converge.database.dialect.Syntax;
+import dev.converge.record.Type;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -26,6 +31,9 @@ public final class PostgresDialect implements Dialect, Syntax {
       Set.of("exec_stmt_raise", "ExecWithCheckOptions");
   private static final Set<String> SYSTEM_COLUMNS =
       Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
+
+  private static final Set<String> ARRAY_TYPES =
+      Set.of("text", "varchar", "int2", "int4", "int8", "uuid");
 
   @Override
   public String type() {
@@ -103,6 +111,21 @@ public final class PostgresDialect implements Dialect, Syntax {
   @Override
   public boolean reserves(String column) {
     return SYSTEM_COLUMNS.contains(column);
+  }
+
+  /** Behind a subquery the planner cannot weigh each value, which takes longer than finding it. */
+  @Override
+  public Optional<Sql> oneOf(StoredColumn column, List<String> values) {
+    String type = column.field().type();
+    if (!ARRAY_TYPES.contains(type)) {
+      return Optional.empty();
+    }
+    StringJoiner array = new StringJoiner("\",\"", "{\"", "\"}");
+    values.forEach(value -> array.add(value.replace("\\", "\\\\").replace("\"", "\\\"")));
+    return Optional.of(
+        new Sql(column.sql() + " = ANY((SELECT ")
+            .value(Storage.of(Type.TEXT), array.toString())
+            .add("::%1$s[])::%1$s[])".formatted(type)));
   }
 
   @Override

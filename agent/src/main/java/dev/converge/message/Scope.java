@@ -2,6 +2,7 @@ package dev.converge.message;
 
 import dev.converge.record.Condition;
 import dev.converge.record.TableSchema;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -11,13 +12,27 @@ import org.jspecify.annotations.Nullable;
  *
  * @param condition the table's own condition
  * @param where what narrows this one execution
+ * @param owners for a table of comments or attachments, whose records its rows must belong to
  */
 public record Scope(
     Definition schema,
     Depth depth,
     @Nullable String condition,
     @Nullable String where,
-    Set<Option> options) {
+    Set<Option> options,
+    List<Owner> owners) {
+
+  /** The records of a table inside its condition, and the column that names one. */
+  public record Owner(String column, String table, List<String> key, @Nullable String condition) {}
+
+  public Scope(
+      Definition schema,
+      Depth depth,
+      @Nullable String condition,
+      @Nullable String where,
+      Set<Option> options) {
+    this(schema, depth, condition, where, options, List.of());
+  }
 
   /** What else the two sides must agree on. */
   public enum Option {
@@ -31,8 +46,9 @@ public record Scope(
     REFRESH_ONLY,
     /** Look only for rows that the source lacks. */
     EXTRA_ONLY,
-    /** Its rows leave with their records, so the condition still holds for one that has left. */
-    RELATED,
+
+    /** The rows' records were deleted, so they go even if the source still has them. */
+    ORPHANS,
     /** The target cannot tell an empty text from NULL. */
     EMPTY_IS_NULL
   }

@@ -117,7 +117,14 @@ final class Catalogue {
               + table
               + ", which is dot-walked or a script; turn its deletes off, or use its own fields");
     }
-    SharedTable shared = new SharedTable(source(), member.settings(), relation(member.ties()));
+    SharedTable.Relation relation = relation(member.ties());
+    List<SharedTable> parents = relation.parents().stream().map(SharedTable.Parent::table).toList();
+    // The parts of a related row, as a file's chunks are, go only with it.
+    TableSettings own =
+        parents.isEmpty() || parents.stream().anyMatch(SharedTable::isRelated)
+            ? member.settings()
+            : member.settings().deletingAs(parents.stream().map(SharedTable::settings).toList());
+    SharedTable shared = new SharedTable(source(), own, relation);
     opened.put(table, new Opened(shared, Instant.now()));
     return shared;
   }
@@ -159,6 +166,14 @@ final class Catalogue {
       throw new RefusedException("table " + target + " is shared as " + table.name());
     }
     return table;
+  }
+
+  /** Whether a job for these tables may delete the rows of one: not if others have rows in it. */
+  boolean mayDelete(List<String> chosen, SharedTable table) {
+    return table.relation().parents().stream()
+        .map(SharedTable.Parent::table)
+        .allMatch(
+            parent -> !parent.isRelated() && expand(chosen).contains(parent.settings().name()));
   }
 
   /** The tables whose rows belong to this one's records, and the column that names the record. */

@@ -112,6 +112,9 @@ final class JobRun {
     Event.info("share_sent").with("share", job.id()).with("table", table.name()).log();
     audit(job, table, job.options().repair(), coverage);
     if (deleting && !deletes.beforeShare()) {
+      if (table.isRelated()) {
+        awaitAll();
+      }
       compare(table, onlyDeletes);
     }
   }
@@ -184,7 +187,10 @@ final class JobRun {
         table.settings().insertOnly()
             ? Depth.KEYS
             : catalogue.source().isMetered() ? Depth.VERSIONS : Depth.CONTENT;
-    Plan plan = Plans.compare(table, options, requireNonNullElse(options.depth(), usual));
+    boolean mayDelete =
+        stint.patience().get(() -> catalogue.mayDelete(job.options().tables(), table));
+    Plan plan =
+        Plans.compare(table, options, requireNonNullElse(options.depth(), usual), mayDelete);
     FirstPass pass = stint.begin(outlet, job, table.name(), plan);
     pass.run(
         () -> {

@@ -138,7 +138,10 @@ final class KeyAnswer {
     Set<Key> unseen = keys.canonical();
     unseen.removeAll(found.keySet());
     // Neither a delete log nor an approval makes a hidden row a deleted one.
-    Set<Key> hidden = deletes && coverage.doubt() != null ? table.withheld(unseen) : Set.of();
+    Set<Key> hidden =
+        deletes && coverage.doubt() != null && !has(Scope.Option.ORPHANS)
+            ? table.withheld(unseen)
+            : Set.of();
     List<Key> later = new ArrayList<>();
     for (Key listed : new LinkedHashSet<>(request.keys())) {
       Key key = keys.canonical(listed);

@@ -16,16 +16,16 @@ import java.util.Set;
 final class Plans {
   private Plans() {}
 
-  static Plan compare(SharedTable table, Job.Options options, Depth depth) {
-    Set<Scope.Option> flags = new HashSet<>(options.flags());
+  static Plan compare(SharedTable table, Job.Options options, Depth depth, boolean mayDelete) {
+    Set<Scope.Option> flags =
+        new HashSet<>(
+            mayDelete
+                ? options.flags()
+                : options.flags().stream().filter(flag -> flag != Scope.Option.UNMATCHED).toList());
     if (table.settings().deletes().unmatched()) {
       flags.add(Scope.Option.UNMATCHED);
     }
-    // Related rows go with their records, and are never deleted for being unmatched.
-    if (table.isRelated()) {
-      flags.remove(Scope.Option.UNMATCHED);
-      flags.add(Scope.Option.RELATED);
-    }
+
     Condition where = Condition.parse(options.where());
     requireEvaluable(where.and(table.settings().condition()));
     where
@@ -39,7 +39,8 @@ final class Plans {
             onlyDeletes ? Depth.KEYS : depth,
             table.conditionForTarget(),
             where.isAll() ? null : where.renamed(table.map().names()::map).toString(),
-            flags);
+            flags,
+            table.owners());
     return new Plan(
         onlyDeletes ? Plan.Kind.DELETES : Plan.Kind.COMPARE,
         scope,
@@ -70,22 +71,23 @@ final class Plans {
     } else if (!deletes.areOn()) {
       flags.add(Scope.Option.REFRESH_ONLY);
     }
-    if (table.isRelated()) {
-      flags.add(Scope.Option.RELATED);
-    }
+
     Depth depth = table.settings().insertOnly() ? Depth.KEYS : Depth.CONTENT;
     return unsurveyed(table, Plan.Kind.DEPARTURES, depth, flags);
   }
 
   /** For rows whose record was deleted. */
   static Plan orphans(SharedTable table) {
-    return unsurveyed(table, Plan.Kind.DELETES, Depth.KEYS, Set.of(Scope.Option.UNMATCHED));
+    return unsurveyed(
+        table, Plan.Kind.DELETES, Depth.KEYS, Set.of(Scope.Option.UNMATCHED, Scope.Option.ORPHANS));
   }
 
   private static Plan unsurveyed(
       SharedTable table, Plan.Kind kind, Depth depth, Set<Scope.Option> flags) {
+    List<Scope.Owner> owners = flags.contains(Scope.Option.ORPHANS) ? List.of() : table.owners();
     Scope scope =
-        new Scope(Definition.of(table.schema()), depth, table.conditionForTarget(), null, flags);
+        new Scope(
+            Definition.of(table.schema()), depth, table.conditionForTarget(), null, flags, owners);
     return new Plan(kind, scope, true, false, table.settings().maxDifferences(), List.of());
   }
 

@@ -1,5 +1,6 @@
 package dev.converge.share;
 
+import dev.converge.message.Scope;
 import dev.converge.record.Condition;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
@@ -13,6 +14,7 @@ import dev.converge.table.Selection;
 import dev.converge.table.Source;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -51,7 +53,12 @@ final class SharedTable implements Origin {
    *
    * @param scope the rows that can belong to it
    */
-  record Parent(String column, SharedTable table, Condition scope) {}
+  record Parent(String column, SharedTable table, Condition scope) {
+    Scope.Owner asOwner() {
+      return new Scope.Owner(
+          column, table.name(), table.schema().key(), table.conditionForTarget());
+    }
+  }
 
   /** Looks at the table as it is now, and refuses one that cannot be shared. */
   SharedTable(Source source, TableSettings settings, Relation relation) {
@@ -93,6 +100,11 @@ final class SharedTable implements Origin {
   /** Whether its rows belong to the records of other tables. */
   boolean isRelated() {
     return !relation.parents().isEmpty();
+  }
+
+  /** The tables whose records its rows belong to, for the target. */
+  List<Scope.Owner> owners() {
+    return relation.parents().stream().map(Parent::asOwner).toList();
   }
 
   /** Whether any row that the source has can be one not to mirror. */
@@ -168,11 +180,15 @@ final class SharedTable implements Origin {
         || relation.parents().stream().anyMatch(parent -> parent.table().canBeLeft());
   }
 
-  /** A related row goes with its record, hidden or not. */
+  /** That includes a related row which the source shows, as its record may be hidden. */
   @Override
   public Set<Key> withheld(Collection<Key> keys) {
     Selection keyed = new Selection(shared.keeping(name -> false), rows(Condition.ALL));
-    return isRelated() ? Set.of() : source.withheld(keyed, keys);
+    Set<Key> withheld = new HashSet<>(source.withheld(keyed, keys));
+    if (isRelated()) {
+      source.lookUp(keyed, keys, row -> withheld.add(shared.keyOf(row)));
+    }
+    return withheld;
   }
 
   void requirePollable(String column) {

@@ -154,6 +154,30 @@ public record TableSettings(
         List.of());
   }
 
+  /**
+   * The same for a related table, with the deletes that all its parents have: unmatched, and by
+   * {@code sys_audit_delete}.
+   */
+  TableSettings deletingAs(List<TableSettings> parents) {
+    List<DeleteQuery> queries =
+        parents.get(0).deletes().queries().stream()
+            .filter(query -> query.table().equals("sys_audit_delete") && query.condition().isAll())
+            .filter(
+                query ->
+                    parents.stream().allMatch(each -> each.deletes().queries().contains(query)))
+            .toList();
+    boolean unmatched = parents.stream().allMatch(each -> each.deletes().unmatched());
+    return new TableSettings(
+        name,
+        shape,
+        condition,
+        poll,
+        new Deletes(unmatched, queries, false),
+        insertOnly,
+        maxDifferences,
+        schedules);
+  }
+
   /** A query on this table itself is, for a child, one on the child itself. */
   private Deletes deletesOf(String child) {
     List<DeleteQuery> queries =

@@ -148,9 +148,11 @@ final class KeyedCompare {
       findHidden(keys.canonical().stream().filter(key -> !held.containsKey(key)).toList());
       lists.present().forEach(this::checkPresent);
       checkLeft();
+      List<Key> unwanted = Stream.concat(lists.gone().stream(), lists.absent().stream()).toList();
+      List<Key> strays = unwanted.stream().filter(this::isHeld).map(keys::canonical).toList();
+      held.keySet().removeAll(Ownership.ofOthers(target, identity, scope, strays));
       lists.gone().stream().filter(this::isHeld).forEach(this::addExtra);
       List<Key> deleted = deleteAbsent(redelivered);
-      List<Key> unwanted = Stream.concat(lists.gone().stream(), lists.absent().stream()).toList();
       unwanted.stream().filter(key -> hidden.contains(keys.canonical(key))).forEach(this::addExtra);
       // A wanted row that is not seen is missing, which keeps the execution open by itself.
       String doubt = Set.copyOf(extra).containsAll(unwanted) ? null : coverage.doubt();
@@ -185,9 +187,10 @@ final class KeyedCompare {
       if (scope == null || lists.left().isEmpty()) {
         return;
       }
+      // A related row leaves with its record, and its own condition still holds.
       Condition condition = Condition.parse(scope.condition());
       Set<Key> stale = new HashSet<>();
-      if (!condition.isAll() && !has(Scope.Option.RELATED)) {
+      if (!condition.isAll() && scope.owners().isEmpty()) {
         target.lookUp(
             new Selection(identity.keeping(name -> false), condition),
             ListedKeys.of(identity, Entry.keys(lists.left())).canonical(),

@@ -86,7 +86,13 @@ final class Probes {
       options.add(Scope.Option.EMPTY_IS_NULL);
     }
     Scope scope =
-        new Scope(Definition.of(schema), asked.depth(), asked.condition(), asked.where(), options);
+        new Scope(
+            Definition.of(schema),
+            asked.depth(),
+            asked.condition(),
+            asked.where(),
+            options,
+            asked.owners());
     Optional<TableSchema> stored = target.schema(table);
     List<String> lacks = new ArrayList<>();
     if (stored.isEmpty()) {

@@ -64,6 +64,27 @@ class RelatedRecordsTest extends Mirroring {
   }
 
   @Test
+  void removedFileGoesButNotOneOfRecordsThatAreNotOurs() {
+    String removed = record("incident", "kept", true);
+    String ofClosed = record("incident", "closed", true);
+    String ofHidden = record("incident", "hidden", true);
+    sharing("<table name='incident' condition='active=true' attachments='true'/>");
+    run(0, "share");
+    mirror.execute("UPDATE incident SET active = false WHERE sys_id = 'closed'");
+    records.update("incident", "closed", Map.of("active", "false"));
+    records.deleteUnaudited("sys_attachment", removed);
+    records.deleteUnaudited("sys_attachment", ofClosed);
+    hide("hidden");
+
+    JsonNode held = rig.run("compare", "--sync-deletes").expecting(1).json().get(1);
+    run(1, "approve", held.get("id").asText());
+
+    assertThat(mirrored("sys_attachment")).containsExactlyInAnyOrder(ofClosed, ofHidden);
+    assertThat(column("SELECT DISTINCT sys_attachment FROM sys_attachment_doc"))
+        .containsExactlyInAnyOrder(ofClosed, ofHidden);
+  }
+
+  @Test
   void withDeletesOffThoseOfRecordsThatLeftStayAndAreNoDifference() {
     record("incident", "closed", true);
     sharing(TASKS.formatted(""));
@@ -91,7 +112,7 @@ class RelatedRecordsTest extends Mirroring {
   @Test
   void pollingBringsThemAndTakesThemAway() {
     sharing(POLLING + TASKS.formatted("poll='sys_updated_on' audit_deletes='true'"));
-    record("incident", "kept", true);
+    String file = record("incident", "kept", true);
     record("problem", "deleted", true);
     records.insert("problem", Map.of("active", "true"));
     record("incident", "outside", false);
@@ -100,5 +121,11 @@ class RelatedRecordsTest extends Mirroring {
     records.delete("problem", "deleted");
 
     eventually(() -> assertRelatedRowsAreOf("kept"));
+
+    records.deleteUnaudited("sys_attachment", file);
+    records.insert("sys_audit_delete", Map.of("tablename", "sys_attachment", "documentkey", file));
+
+    eventually(() -> assertThat(mirrored("sys_attachment_doc")).isEmpty());
+    assertThat(mirrored("sys_attachment")).isEmpty();
   }
 }

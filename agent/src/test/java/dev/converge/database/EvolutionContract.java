@@ -131,7 +131,7 @@ interface EvolutionContract extends Contract {
     mirror()
         .sql(
             "DROP TABLE [incident]",
-            "CREATE TABLE [incident] ([sys_id] TEXT40 PRIMARY KEY, [amount] INTEGER)");
+            "CREATE TABLE [incident] ([sys_id] TEXT40 PRIMARY KEY, [amount] INTEGER, [sys_mod_count] INTEGER)");
     assertThat(
             mirror()
                 .rejection(upsert("a1", "amount", "abcd"), upsert("b2", "amount", "1234"))

@@ -35,6 +35,11 @@ final class Lanes implements AutoCloseable {
     return all;
   }
 
+  /** Waits until no lane runs, and then throws the fault of any that failed. */
+  void finish() {
+    tails.values().forEach(Threads::await);
+  }
+
   /** Waits until no lane runs. Whoever began a job that failed learns of it from its own future. */
   void drain() {
     tails.values().forEach(tail -> Threads.await(tail.handle((result, fault) -> true)));

@@ -134,7 +134,8 @@ final class Writer implements AutoCloseable {
     if (overlaps) {
       return lanes.begin(jobs);
     }
-    lanes.drain();
+    // Committed ahead of a batch that failed, it would make that one's retry look outdated.
+    lanes.finish();
     return CompletableFuture.completedFuture(
         jobs.size() == 1 ? jobs.get(0).get() : Threads.await(lanes.begin(jobs)));
   }

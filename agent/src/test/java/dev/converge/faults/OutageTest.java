@@ -1,23 +1,36 @@
 package dev.converge.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.converge.config.SettingsFiles;
 import dev.converge.daemon.Agent;
+import dev.converge.daemon.Endpoints;
 import dev.converge.loop.Rig;
+import dev.converge.record.Row;
 import dev.converge.status.Threads;
+import dev.converge.table.Change;
+import dev.converge.table.Target;
 import dev.converge.testkit.AgentProcess;
 import dev.converge.testkit.RabbitMq;
 import dev.converge.testkit.Servers;
 import dev.converge.testkit.TestDatabase;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Whatever is down, the daemon says why it waits, and then carries on with nothing lost. */
 class OutageTest {
+  /** A trigger's function that runs out of the disk space that it may use. */
+  private static final String FULL_DISK =
+      "CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql SET temp_file_limit = 0 SET work_mem = 64"
+          + " AS $$BEGIN PERFORM count(*) FROM generate_series(1, 100000); RETURN NEW; END$$";
+
   @TempDir Path directory;
 
   private static void awaitWaiting(Agent agent, String cause) {
@@ -62,7 +75,7 @@ class OutageTest {
         Site other = new Site(directory)) {
       site.target.execute(
           "CREATE TABLE item (sys_id text PRIMARY KEY, state text)",
-          "CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE disk_full; END$$",
+          FULL_DISK,
           "CREATE TRIGGER full_disk BEFORE INSERT ON item FOR EACH ROW EXECUTE FUNCTION full_disk()",
           "ALTER DATABASE " + site.target.name() + " SET default_transaction_read_only = on");
       String both =
@@ -79,7 +92,7 @@ class OutageTest {
       site.target.execute(
           "SET default_transaction_read_only = off",
           "ALTER DATABASE " + site.target.name() + " RESET ALL");
-      awaitWaiting(agent, "disk_full");
+      awaitWaiting(agent, "temp_file_limit");
       site.target.execute("DROP TRIGGER full_disk ON item");
       site.awaitItems(10, "open");
       assertThat(site.waiting(site.queues().parked())).isZero();
@@ -99,6 +112,34 @@ class OutageTest {
 
       site.awaitItems(10, "closed");
     }
+  }
+
+  @Test
+  void batchNeverCommitsAheadOfAnEarlierOneThatFailed() {
+    try (Site site = new Site(directory);
+        Target target =
+            Endpoints.target(
+                SettingsFiles.read(site.machine("one", site.subscribe())).subscribe().get(0),
+                directory)) {
+      target.commit(updates(1, "1"));
+      site.target.execute(
+          FULL_DISK,
+          "CREATE TRIGGER full_disk BEFORE INSERT OR UPDATE ON item FOR EACH ROW WHEN (NEW.sys_mod_count = 2) EXECUTE FUNCTION full_disk()");
+
+      var large = target.begin(updates(1_000, "2"));
+
+      // Its higher version would make the first one's retry look outdated.
+      assertThatThrownBy(() -> target.begin(updates(1, "3")).join()).isNotNull();
+      assertThatThrownBy(large::join).isNotNull();
+      assertThat(site.target.count("item WHERE sys_mod_count = 3")).isZero();
+    }
+  }
+
+  private static List<Change> updates(int count, String version) {
+    return IntStream.range(0, count)
+        .mapToObj(n -> Row.of(Map.of("sys_id", "k" + n, "sys_mod_count", version)))
+        .map(row -> new Change("item", Change.Action.UPSERT, row, null, Map.of(), null))
+        .toList();
   }
 
   @Test

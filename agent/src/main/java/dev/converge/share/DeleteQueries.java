@@ -197,22 +197,26 @@ final class DeleteQueries {
           rows.and(
               Overlap.since(since, Overlap.before(settled, TableSettings.Poll.DEFAULT_OVERLAP)));
     }
-    Selection selection = new Selection(schemaOf(query).keeping(query.field()::equals), rows);
+    Selection selection =
+        new Selection(
+            schemaOf(query).keeping(column -> column.equals(query.field()) || column.equals(since)),
+            rows);
     List<String> columns = matched(table, query);
     Set<Key> values = new LinkedHashSet<>();
     Consumer<Row> nominate =
         row -> {
           Optional.ofNullable(row.get(query.field()))
+              // By its whole entry, as a row that was restored can be deleted again.
+              .filter(value -> isNew.test(Key.of(row.toMap().values().toString())))
               .map(Key::of)
-              .filter(isNew)
               .ifPresent(values::add);
           if (values.size() == VALUES_PER_PART) {
-            pass.nominate(columns, values);
+            pass.nominateAfterReads(columns, values);
             values.clear();
           }
         };
     Coverage coverage = stint.patience().get(() -> source.scan(selection, Range.ALL, nominate));
-    pass.nominate(columns, values);
+    pass.nominateAfterReads(columns, values);
     return new Run(new Position(settled, reached == null ? settled : reached, null), coverage);
   }
 

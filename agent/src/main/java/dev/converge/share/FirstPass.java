@@ -17,7 +17,9 @@ import dev.converge.table.Coverage;
 import dev.converge.table.RefusedException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Publishes the numbered parts with which one execution begins. */
@@ -61,8 +63,25 @@ final class FirstPass {
 
   /** Asks which rows have these values, and so may have been deleted. */
   void nominate(List<String> columns, Collection<Key> values) {
-    Chunks.of(List.copyOf(values), KEYS_PER_PART)
-        .forEach(some -> probe(new Probe.Match(columns, some)));
+    Queues queues = outlet.queues();
+    for (List<Key> some : Chunks.of(List.copyOf(values), KEYS_PER_PART)) {
+      // Each travels behind its row's shares, or the row could arrive after it was looked for.
+      Map<String, List<Key>> byShard =
+          columns.equals(plan.scope().schema().key())
+              ? queues.byShard(some, key -> key)
+              : queues.shards().stream().collect(Collectors.toMap(shard -> shard, shard -> some));
+      byShard.forEach(
+          (shard, own) ->
+              send(shard, Compare.Lists.NONE, new Probe.Match(columns, own), false, null));
+    }
+  }
+
+  /** The same for rows that left unseen, once every read that may still hold one is published. */
+  void nominateAfterReads(List<String> columns, Collection<Key> values) {
+    if (!values.isEmpty()) {
+      outlet.inTurn(table, stamp -> stamp);
+      nominate(columns, values);
+    }
   }
 
   void list(List<Entry> present, List<Key> gone) {

@@ -102,6 +102,9 @@ class LiveTest {
     awaitEqual();
     mirror.source.execute("DELETE FROM ticket WHERE id = 1", "INSERT INTO log VALUES (1), (2)");
     awaitEqual();
+    // The log names it a second time, while its first entry is still in the overlap.
+    mirror.source.execute("DELETE FROM ticket WHERE id = 2", "INSERT INTO log VALUES (2)");
+    awaitEqual();
   }
 
   @Test

@@ -34,6 +34,9 @@ import org.junit.jupiter.api.io.TempDir;
 class FaultTest {
   private static final long SEED = Long.getLong("converge.seed", 1);
 
+  /** So that commits overlap in the backlog after a fault, as they do in a flood. */
+  private static final String SMALL_BATCHES = "<max_batch_size>200</max_batch_size>";
+
   private final Random random = new Random(SEED);
   private final RabbitMq broker = RabbitMq.launch();
   private final Postgres postgres = Postgres.launch();
@@ -92,7 +95,8 @@ class FaultTest {
       for (String name : List.of("one", "two")) {
         machines.add(
             site.machine(
-                name, site.subscribe() + site.share(source, tables) + site.monitor(ledger)));
+                name,
+                site.subscribe(SMALL_BATCHES) + site.share(source, tables) + site.monitor(ledger)));
       }
       machines.forEach(conf -> agents.add(site.launch(conf)));
       agents.forEach(agent -> agent.awaitLog("event=ready"));
@@ -109,6 +113,8 @@ class FaultTest {
           pause(0, 50);
           inflict(fault);
         }
+        // A Share that starts over reads its whole overlap again, which could hide a loss.
+        pause(3_000, 4_000);
         workload.settle();
         audit.finish(ledger);
         agents.forEach(agent -> requireNoBug(agent.log()));

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Publishes the numbered parts with which one execution begins. */
 final class FirstPass {
-  private static final int KEYS_PER_PART = 5_000;
+  static final int KEYS_PER_PART = 5_000;
 
   private final Outlet outlet;
   private final String table;

@@ -138,16 +138,24 @@ final class JobRun {
     String name = table.schema().table();
     Plan plan = Plans.audit(table, repair, List.of(share.id()));
     FirstPass pass = stint.begin(outlet, job, name, plan);
+    // An instance's pages are small, and each part costs a confirm, an ack and a fold.
+    List<Entry> present = new ArrayList<>();
     for (int number = 0; ; ) {
       int after = number;
       Optional<Jobs.Sent> sent =
           stint.read(books -> books.jobs().keysAfter(share.id(), name, after));
       if (sent.isEmpty()) {
+        pass.list(present, List.of());
         pass.finish(coverage);
         return;
       }
       Compare.Lists keys = sent.get().lists();
-      pass.list(Entry.at(plan.scope().depth(), keys.present()), keys.gone());
+      if (!keys.gone().isEmpty()
+          || present.size() + keys.present().size() > FirstPass.KEYS_PER_PART) {
+        pass.list(List.copyOf(present), keys.gone());
+        present.clear();
+      }
+      present.addAll(Entry.at(plan.scope().depth(), keys.present()));
       number = sent.get().number();
     }
   }

@@ -82,7 +82,9 @@ public final class Inbox implements AutoCloseable {
   private void forbidMoving() throws IOException {
     if (Broker.isRabbitMq3(connection)) {
       // Not awaited, as the reply may be behind more deliveries than the inbox holds.
-      var unused = channel.asyncCompletableRpc(new AMQP.Basic.Qos.Builder().prefetchCount(Short.MAX_VALUE).global().build());
+      var unused =
+          channel.asyncCompletableRpc(
+              new AMQP.Basic.Qos.Builder().prefetchCount(Short.MAX_VALUE).global().build());
     }
   }
 

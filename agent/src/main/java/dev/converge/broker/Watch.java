@@ -5,8 +5,8 @@ import dev.converge.status.Threads;
 import java.time.Duration;
 
 /**
- * Ends a stint that the broker has dropped without a word, as when its node is cut off from the cluster. Were it to
- * last until the node is back, the queue would have two consumers.
+ * Ends a stint that the broker has dropped without a word, as when its node is cut off from the
+ * cluster. Were it to last until the node is back, the queue would have two consumers.
  */
 final class Watch implements AutoCloseable {
   private static final Duration LOOK_INTERVAL = Duration.ofSeconds(2);
@@ -26,8 +26,7 @@ final class Watch implements AutoCloseable {
       Threads.sleep(LOOK_INTERVAL);
       doubts = inbox.received() == before && seemsDropped(broker, inbox) ? doubts + 1 : 0;
     }
-    throw new OutageException(
-        "the broker no longer delivers " + inbox.queue() , null, null);
+    throw new OutageException("the broker no longer delivers " + inbox.queue(), null, null);
   }
 
   private static boolean seemsDropped(Broker broker, Inbox inbox) {

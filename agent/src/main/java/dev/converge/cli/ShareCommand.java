@@ -89,9 +89,14 @@ final class ShareCommand implements Callable<Integer> {
     try (ShareProgress progress = new ShareProgress()) {
       Errand.Outcome outcome =
           errand.run(job, confirm || syncDeletes || errand.hasOwnSubscriber(), progress);
+      long sent = outcome.job().sent();
       long skipped = outcome.job().skipped();
       results.say(
-          "Share %s sent %d records".formatted(job.id(), outcome.job().sent())
+          "Share "
+              + job.id()
+              + " sent "
+              + sent
+              + (sent == 1 ? " record" : " records")
               + (skipped == 0
                   ? "."
                   : "; " + skipped + " could not be read or sent, as Share's log explains."));

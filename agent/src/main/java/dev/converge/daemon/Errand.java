@@ -149,7 +149,8 @@ public final class Errand {
     for (List<Key> some : parts) {
       Reference reference = Reference.part(id, ++part, part == parts.size(), true);
       Findings missing =
-          new Findings(some.size(), some, List.of(), List.of(), List.of(), List.of(), List.of(), null);
+          new Findings(
+              some.size(), some, List.of(), List.of(), List.of(), List.of(), List.of(), null);
       send(broker.queues().acks(), table, new Ack(reference, missing, null, null, null, null));
     }
     warnIfNoSubscriber();

@@ -25,7 +25,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -61,9 +60,9 @@ final class Poller {
    * What survives a restart.
    *
    * @param loadedAs the settings and columns of the load; when they change it is made again
-   * @param load the job that loads the table, until it is done
+   * @param load the job that loads the table
    */
-  private record Position(String loadedAs, @Nullable String floor, @Nullable String load) {}
+  private record Position(String loadedAs, @Nullable String floor, String load) {}
 
   /** What one confirmed page held. */
   private record Read(
@@ -118,6 +117,9 @@ final class Poller {
       }
       if (audits.isDue()) {
         audit(table, outlet);
+        if (hasLoadFailed(position)) {
+          break;
+        }
       }
       stint.status().working(Thread.currentThread());
       Threads.sleep(stint.settings().pollingInterval());
@@ -131,26 +133,15 @@ final class Poller {
         Long.toHexString(
             Hasher.place(
                 Key.of(
-                    poll.column(),
                     settings.condition().toString(),
                     table.relation().rows().toString(),
                     table.schema().fields().toString())));
-    Optional<Position> stored =
-        stint
-            .position(positionName(), Position.class)
-            .filter(known -> known.loadedAs().equals(loadedAs));
-    boolean loadFailed =
-        stored
-            .map(Position::load)
-            .flatMap(id -> stint.read(books -> books.jobs().find(id)))
-            .filter(job -> job.state() == Job.State.FAILED)
-            .isPresent();
-    if (stored.isPresent() && !loadFailed) {
-      return stored.get();
+    Position stored = stint.position(positionName(), Position.class).orElse(null);
+    if (stored != null && stored.loadedAs().equals(loadedAs) && !hasLoadFailed(stored)) {
+      return stored;
     }
-    String highest = table.highest(poll.column());
-    String floor =
-        Overlap.before(highest == null ? null : Overlap.notInFuture(highest), poll.overlap());
+    // A load shows no row that has left, so a new one does not move the floor.
+    String floor = stored == null ? firstFloor(table) : stored.floor();
     Job load =
         Job.create(stint.queue(), Job.Kind.LOAD, Job.Options.of(List.of(settings.name()), false));
     Position position = new Position(loadedAs, floor, load.id());
@@ -161,6 +152,18 @@ final class Poller {
         });
     runner.start(load);
     return position;
+  }
+
+  private @Nullable String firstFloor(SharedTable table) {
+    String highest = table.highest(poll.column());
+    return highest == null ? null : Overlap.before(Overlap.notInFuture(highest), poll.overlap());
+  }
+
+  private boolean hasLoadFailed(Position position) {
+    return stint
+        .read(books -> books.jobs().find(position.load()))
+        .filter(job -> job.state() == Job.State.FAILED)
+        .isPresent();
   }
 
   private void sweep(SharedTable table, Window window, Outlet outlet, FirstPass departures) {
@@ -269,6 +272,6 @@ final class Poller {
   }
 
   private String positionName() {
-    return "poll " + settings.name() + " " + settings.target();
+    return String.join(" ", "poll", settings.name(), settings.target(), poll.column());
   }
 }

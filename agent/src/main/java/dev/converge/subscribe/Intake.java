@@ -65,7 +65,7 @@ final class Intake implements AutoCloseable {
           || changes.size() + unreadable.size() + weight(decoded.getFirst()) > maxRecords
           || deliveries >= maxDeliveries
           || bytes >= maxBytes) {
-        
+
         decodedBytes -= bytes;
         notifyAll();
         return new Batch(changes, unreadable, one.barrier(), one.last());

@@ -54,7 +54,7 @@ final class Unpacker {
   }
 
   private Batch unpack(Envelope envelope, Records records, Delivery delivery) {
-    Map<Key, String> expected = records.expect() == null ? Map.of() : expected(records.expect());
+    Map<Key, String> expected = records.expect() == null ? null : expected(records.expect());
     Change.Action action = Change.Action.valueOf(records.write().name());
     List<Change> changes = new ArrayList<>(records.rows().size());
     for (Row row : records.rows()) {

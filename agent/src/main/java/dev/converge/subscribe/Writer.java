@@ -7,7 +7,6 @@ import dev.converge.message.Envelope;
 import dev.converge.message.Records;
 import dev.converge.record.Chunks;
 import dev.converge.record.Fields;
-import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
 import dev.converge.record.TableSchema;
 import dev.converge.status.Patience;
@@ -21,7 +20,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
@@ -30,8 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Commits changes, and parks those that the target rejects. One thread writes; any may ask why. */
 final class Writer {
-  private static final int REMEMBERED_REJECTIONS = 50_000;
-
   private final Target target;
   private final String queue;
   private final int maxBatchSize;
@@ -40,16 +36,12 @@ final class Writer {
   private final TaskStatus status;
   private final Patience patience;
 
-  /** Why keys were parked, until a later record of theirs is stored. */
-  private final Map<String, Rejected> rejected = new HashMap<>();
-
+  private final Refusals refusals = new Refusals();
   private int failures;
 
   /** A commit under way. */
   record Begun(
       List<Change> changes, CompletableFuture<List<Rejection>> commit, int failuresBefore) {}
-
-  private record Rejected(TableSchema schema, LinkedHashMap<Key, String> reasons) {}
 
   Writer(
       Target target, String queue, SubscribeSettings settings, Parking parking, TaskStatus status) {
@@ -101,10 +93,11 @@ final class Writer {
   }
 
   private void settle(List<Change> changes, List<Rejection> rejections) {
-    forgetRejections(changes);
-    if (!rejections.isEmpty()) {
-      park(patience.get(() -> parkedCopies(rejections)));
-    }
+    // A repair that is refused in round after round is still the one bad record.
+    List<Rejection> repeated = rejections.stream().filter(refusals::isRepeated).toList();
+    List<Rejection> fresh = rejections.stream().filter(each -> !refusals.isRepeated(each)).toList();
+    refusals.forget(changes, repeated);
+    park(patience.get(() -> parkedCopies(fresh)));
     count(changes, rejections);
   }
 
@@ -113,9 +106,8 @@ final class Writer {
   }
 
   /** Why the last record of this key was parked, if it was, and not too long ago. */
-  synchronized @Nullable String whyParked(String table, Key key) {
-    Rejected ofTable = rejected.get(table);
-    return ofTable == null ? null : ofTable.reasons().get(key);
+  @Nullable String whyParked(String table, Key key) {
+    return refusals.reasonFor(table, key);
   }
 
   private List<Parked> parkedCopies(List<Rejection> rejections) {
@@ -124,9 +116,9 @@ final class Writer {
     for (Rejection rejection : rejections) {
       Change change = rejection.change();
       TableSchema schema = schemas.computeIfAbsent(change.table(), this::schemaOf);
-      Key key = keyOf(schema, change);
+      Key key = Refusals.keyOf(schema, change);
       if (key != null) {
-        remember(schema, key, rejection.reason());
+        refusals.remember(schema, key, rejection.reason());
       }
       Records alone =
           Records.of(Records.Write.valueOf(change.action().name()), List.of(change.row()));
@@ -143,42 +135,6 @@ final class Writer {
     } catch (RefusedException e) {
       return undeclared;
     }
-  }
-
-  private static @Nullable Key keyOf(TableSchema schema, Change change) {
-    try {
-      return schema.key().isEmpty() ? null : schema.keyOf(change.row());
-    } catch (InvalidRecordException e) {
-      return null;
-    }
-  }
-
-  private synchronized void remember(TableSchema schema, Key key, String reason) {
-    if (rejected.size() > REMEMBERED_REJECTIONS / 100) {
-      rejected.clear();
-    }
-    LinkedHashMap<Key, String> reasons =
-        rejected
-            .computeIfAbsent(schema.table(), table -> new Rejected(schema, new LinkedHashMap<>()))
-            .reasons();
-    reasons.remove(key);
-    reasons.put(key, reason.intern());
-    while (reasons.size() > REMEMBERED_REJECTIONS / rejected.size()) {
-      reasons.remove(reasons.keySet().iterator().next());
-    }
-  }
-
-  private synchronized void forgetRejections(List<Change> changes) {
-    if (rejected.isEmpty()) {
-      return;
-    }
-    for (Change change : changes) {
-      Rejected ofTable = rejected.get(change.table());
-      if (ofTable != null) {
-        ofTable.reasons().remove(keyOf(ofTable.schema(), change));
-      }
-    }
-    rejected.values().removeIf(ofTable -> ofTable.reasons().isEmpty());
   }
 
   private void count(List<Change> changes, List<Rejection> rejections) {

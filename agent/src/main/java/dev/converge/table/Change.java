@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * One record to apply to a table.
  *
  * @param stamp when the source held this state; it matters only against tombstones
- * @param expected for a repair, the versions that the target reported, by key as it was listed
+ * @param expected for a repair, the versions that the target reported, by key; null for any other
+ *     change
  * @param execution for a delete that a compare asks for, the execution that keeps a copy of the row
  */
 public record Change(
@@ -18,7 +19,7 @@ public record Change(
     Action action,
     Row row,
     @Nullable Instant stamp,
-    Map<Key, String> expected,
+    @Nullable Map<Key, String> expected,
     @Nullable String execution) {
 
   /** What a change does. */
@@ -30,7 +31,7 @@ public record Change(
   }
 
   public static Change of(String table, Action action, Row row, @Nullable Instant stamp) {
-    return new Change(table, action, row, stamp, Map.of(), null);
+    return new Change(table, action, row, stamp, null, null);
   }
 
   public Change withRow(Row other) {

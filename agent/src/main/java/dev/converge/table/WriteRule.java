@@ -101,7 +101,7 @@ public final class WriteRule {
   }
 
   private boolean isExpected(Change change) {
-    String expected = change.expected().get(key);
+    String expected = change.expected() == null ? null : change.expected().get(key);
     return Objects.equals(version, schema.typeOf(schema.version()).canonicalIfValid(expected));
   }
 

@@ -9,8 +9,12 @@ import dev.converge.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -217,6 +221,32 @@ class CompareTest {
     mirror.rig.monitor("<max_rounds>2</max_rounds>");
     mirror.start("").rig.run("compare", "--repair").expecting(0);
     assertThat(mirror.rig.waiting(".parked")).isZero();
+  }
+
+  @Test
+  void longScanHoldsUpNoRecord() throws SQLException {
+    mirror.target.execute(
+        "CREATE VIEW ticket AS SELECT 1 AS id FROM pg_advisory_xact_lock_shared(7)");
+    mirror.start("<table name='ticket' condition='id=1'><column name='id'/></table>");
+    CompletableFuture<String> compare;
+    try (Connection gate = mirror.target.connect();
+        Statement statement = gate.createStatement()) {
+      statement.execute("SELECT pg_advisory_lock(7)");
+      compare = CompletableFuture.supplyAsync(() -> mirror.run(0, "compare"));
+      Rig.eventually(
+          () ->
+              assertThat(
+                      mirror.target.count("pg_locks WHERE locktype = 'advisory' AND NOT granted"))
+                  .isOne());
+      // By the second record, the digests that wait for the scan have arrived too.
+      for (String key : List.of("a", "b")) {
+        mirror.rig.send("other.insert", "{'sys_id': '" + key + "'}");
+        Rig.eventually(
+            () -> assertThat(mirror.target.count("other WHERE sys_id = '" + key + "'")).isOne());
+      }
+      assertThat(compare).isNotDone();
+    }
+    assertThat(compare.join()).isEqualTo("converged compared=1");
   }
 
   @Test

@@ -128,6 +128,23 @@ class LiveTest {
     awaitEqual();
   }
 
+  /** Nothing answers the first table's compare; the second, which fails at once, is the clock. */
+  @Test
+  void scheduleNeverOverlapsItself(@TempDir Path directory) {
+    String each = "<schedule job='compare' cron='* * * * * *'/>";
+    try (Rig rig =
+        new Rig(directory)
+            .share(
+                mirror.source.settingsXml() + each + "<table name='ticket'/><table name='absent'/>")
+            .start()) {
+      eventually(
+          () ->
+              assertThat(rig.run("executions", "--table", "absent").json().size())
+                  .isGreaterThan(2));
+      assertThat(rig.run("executions", "--table", "ticket").json()).hasSize(1);
+    }
+  }
+
   /** With no version to save them, a page or a repair published out of turn would lose a write. */
   @Test
   void underConstantWritesSharesAndComparesLoseNoNewerValue() {

@@ -155,6 +155,14 @@ class MonitorTest {
   }
 
   @Test
+  void endedExecutionIsPurgedAfterItsRetention() {
+    ack("'part': 1, 'last': true");
+    awaitSummary("converged");
+    monitor("<retention>1ms</retention>");
+    eventually(() -> assertThat(rig.run("executions").json()).isEmpty());
+  }
+
+  @Test
   void requestsAreBoundedInSize() {
     String keys =
         IntStream.range(0, 2_500).mapToObj(i -> "'k" + i + "'").collect(Collectors.joining(","));

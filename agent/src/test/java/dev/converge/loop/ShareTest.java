@@ -80,6 +80,7 @@ class ShareTest {
     assertThat(summary(share.execution()))
         .isEqualTo("different compared=20 missing=1 reshared=1 unresolved=1");
     assertThat(share.out()).contains("\"13\"", "unlucky");
+    assertThat(mirror.rig.waiting(".parked")).isOne();
   }
 
   @Test

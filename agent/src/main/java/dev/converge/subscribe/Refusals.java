@@ -1,0 +1,81 @@
+package dev.converge.subscribe;
+
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import dev.converge.record.TableSchema;
+import dev.converge.table.Change;
+import dev.converge.table.Rejection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why the latest keys were parked, until a later record of theirs is stored, so that an ack can
+ * give the reason. Any thread may use it.
+ */
+final class Refusals {
+  private static final int MOST_KEYS = 50_000;
+  private static final int MOST_TABLES = 500;
+
+  private final Map<String, OfTable> tables = new HashMap<>();
+
+  private record OfTable(TableSchema schema, LinkedHashMap<Key, String> reasons) {}
+
+  synchronized void remember(TableSchema schema, Key key, String reason) {
+    if (tables.size() > MOST_TABLES) {
+      tables.clear();
+    }
+    LinkedHashMap<Key, String> reasons =
+        tables
+            .computeIfAbsent(schema.table(), table -> new OfTable(schema, new LinkedHashMap<>()))
+            .reasons();
+    reasons.remove(key);
+    reasons.put(key, reason.intern());
+    while (reasons.size() > MOST_KEYS / tables.size()) {
+      reasons.remove(reasons.keySet().iterator().next());
+    }
+  }
+
+  synchronized @Nullable String reasonFor(String table, Key key) {
+    OfTable known = tables.get(table);
+    return known == null ? null : known.reasons().get(key);
+  }
+
+  /** Whether it is a repair that was refused just as its key's last record was. */
+  synchronized boolean isRepeated(Rejection rejection) {
+    Change change = rejection.change();
+    OfTable known = change.expected() == null ? null : tables.get(change.table());
+    return known != null
+        && rejection.reason().equals(known.reasons().get(keyOf(known.schema(), change)));
+  }
+
+  /** Forgets the keys of these changes, except where the reason still stands. */
+  synchronized void forget(List<Change> changes, List<Rejection> standing) {
+    if (tables.isEmpty()) {
+      return;
+    }
+    Set<Change> kept = Collections.newSetFromMap(new IdentityHashMap<>());
+    standing.forEach(rejection -> kept.add(rejection.change()));
+    for (Change change : changes) {
+      OfTable known = tables.get(change.table());
+      if (known != null && !kept.contains(change)) {
+        known.reasons().remove(keyOf(known.schema(), change));
+      }
+    }
+    tables.values().removeIf(known -> known.reasons().isEmpty());
+  }
+
+  /** A change's key, if it has a valid one. */
+  static @Nullable Key keyOf(TableSchema schema, Change change) {
+    try {
+      return schema.key().isEmpty() ? null : schema.keyOf(change.row());
+    } catch (InvalidRecordException e) {
+      return null;
+    }
+  }
+}

@@ -2,6 +2,7 @@ package dev.converge.database;
 
 import dev.converge.status.Threads;
 import dev.converge.table.Rejection;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,18 +14,28 @@ import java.util.stream.Stream;
 
 /**
  * Runs the lanes of one batch after another. A lane begins its next share as soon as it has
- * committed its last, without waiting for the other lanes, and not at all if that failed. One
- * thread owns it.
+ * committed its last, without waiting for the other lanes, unless a key could thereby overtake
+ * itself. One thread owns it.
  */
 final class Lanes implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("lane"));
   private final Map<Integer, CompletableFuture<?>> tails = new HashMap<>();
+  private final List<Running> running = new ArrayList<>();
+
+  private record Running(Placement placement, CompletableFuture<?> end) {}
 
   /** Queues one job on each lane, and gives what they all reject once they have all ended. */
-  CompletableFuture<List<Rejection>> begin(List<Supplier<List<Rejection>>> jobs) {
+  CompletableFuture<List<Rejection>> begin(
+      Placement placement, List<Supplier<List<Rejection>>> jobs) {
+    running.removeIf(batch -> batch.end().isDone() && !batch.end().isCompletedExceptionally());
+    if (!running.stream().allMatch(batch -> batch.placement().agreesWith(placement))) {
+      // Committed ahead of a batch that failed, this one would make that one's retry look outdated.
+      finish();
+    }
     CompletableFuture<List<Rejection>> all = CompletableFuture.completedFuture(List.of());
     for (int lane = 0; lane < jobs.size(); lane++) {
       Supplier<List<Rejection>> job = jobs.get(lane);
+      // After a failure the lane runs nothing more, until it is drained.
       CompletableFuture<List<Rejection>> next =
           tails
               .getOrDefault(lane, CompletableFuture.completedFuture(true))
@@ -32,6 +43,7 @@ final class Lanes implements AutoCloseable {
       tails.put(lane, next);
       all = all.thenCombine(next, (a, b) -> Stream.concat(a.stream(), b.stream()).toList());
     }
+    running.add(new Running(placement, all));
     return all;
   }
 
@@ -44,6 +56,7 @@ final class Lanes implements AutoCloseable {
   void drain() {
     tails.values().forEach(tail -> Threads.await(tail.handle((result, fault) -> true)));
     tails.clear();
+    running.clear();
   }
 
   @Override

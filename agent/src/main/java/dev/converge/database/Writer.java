@@ -22,14 +22,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Applies schemas and changes to a database. One thread calls it, and it runs the lanes. */
 final class Writer implements AutoCloseable {
-  private static final int ROWS_PER_LANE = 100;
-  private static final int SMALL_TABLES_PER_LANE = 4;
   private static final int ATTEMPTS = 6;
 
   private final Database database;
@@ -115,29 +112,15 @@ final class Writer implements AutoCloseable {
             tables.computeIfAbsent(
                 change.table(), name -> requireNonNull(admissions.get(name)).table()));
     Map<String, StoredTable> ordered = parentsFirst(tables);
-    List<List<Admitted>> shares = share(admitted, tables);
+    Placement placement = Placement.of(admitted, tables, database.lanes());
     List<Supplier<List<Rejection>>> jobs = new ArrayList<>();
-    for (List<Admitted> share : shares) {
+    for (List<Admitted> share : placement.share(admitted)) {
       Lane lane = new Lane(database, ordered, own, fence, jobs.size());
       jobs.add(() -> share.isEmpty() ? List.of() : lane.commit(share));
     }
-    return run(
-            jobs,
-            admitted.size() >= ROWS_PER_LANE * database.lanes()
-                && tables.values().stream().noneMatch(StoredTable::isEntangled))
+    return lanes
+        .begin(placement, jobs)
         .thenApply(inLanes -> Stream.concat(rejections.stream(), inLanes.stream()).toList());
-  }
-
-  /** Batches overlap only if they all give each key the same lane. */
-  private CompletableFuture<List<Rejection>> run(
-      List<Supplier<List<Rejection>>> jobs, boolean overlaps) {
-    if (overlaps) {
-      return lanes.begin(jobs);
-    }
-    // Committed ahead of a batch that failed, it would make that one's retry look outdated.
-    lanes.finish();
-    return CompletableFuture.completedFuture(
-        jobs.size() == 1 ? jobs.get(0).get() : Threads.await(lanes.begin(jobs)));
   }
 
   private Map<OwnTable, StoredTable> prepare(Supplier<List<TableSchema>> coming, boolean declares) {
@@ -166,33 +149,6 @@ final class Writer implements AutoCloseable {
           }
         });
     return shapes;
-  }
-
-  private List<List<Admitted>> share(List<Admitted> changes, Map<String, StoredTable> tables) {
-    int count = Math.min(database.lanes(), changes.size() / ROWS_PER_LANE);
-    if (count <= 1) {
-      return List.of(changes);
-    }
-    List<List<Admitted>> shares =
-        Stream.<List<Admitted>>generate(ArrayList::new).limit(count).toList();
-    Map<String, Long> sizes =
-        changes.stream().collect(Collectors.groupingBy(Admitted::table, Collectors.counting()));
-    // Each table costs a lane a few round trips, so one with a small part of the batch is not
-    // split.
-    int small = changes.size() / (count * SMALL_TABLES_PER_LANE);
-    Map<String, Integer> whole = new HashMap<>();
-    tables.forEach(
-        (name, table) -> {
-          if (table.isEntangled() || sizes.getOrDefault(name, 0L) < small) {
-            whole.put(name, table.isEntangled() ? 0 : whole.size() % count);
-          }
-        });
-    for (Admitted change : changes) {
-      shares
-          .get(whole.getOrDefault(change.table(), Math.floorMod(change.key().hashCode(), count)))
-          .add(change);
-    }
-    return shares;
   }
 
   private static Map<String, StoredTable> parentsFirst(Map<String, StoredTable> tables) {

@@ -70,7 +70,10 @@ public final class PostgresDialect implements Dialect, Syntax {
     // A trigger may raise any state, and a row's policy raises that of a missing grant.
     ServerErrorMessage origin =
         error instanceof PSQLException own ? own.getServerErrorMessage() : null;
-    if (origin != null && JUDGES_OF_ROWS.contains(requireNonNullElse(origin.getRoutine(), ""))) {
+    // A want of disk or memory is no record's fault, whoever reports it.
+    if (origin != null
+        && JUDGES_OF_ROWS.contains(requireNonNullElse(origin.getRoutine(), ""))
+        && !requireNonNullElse(error.getSQLState(), "").startsWith("53")) {
       return Fault.RECORD;
     }
     String state = requireNonNullElse(error.getSQLState(), "08000");

@@ -59,9 +59,10 @@ class LiveTest {
     try (Connection slow = mirror.source.connect();
         Statement statement = slow.createStatement()) {
       slow.setAutoCommit(false);
-      statement.execute("INSERT INTO ticket VALUES (0, 1, 'late', true, now())");
+      statement.execute("INSERT INTO ticket VALUES (0, 1, 'late', true, '2021-01-01')");
       for (int id = 1; id <= 5; id++) {
-        mirror.source.execute("UPDATE ticket SET changed_at = now() WHERE id = " + id);
+        mirror.source.execute(
+            "UPDATE ticket SET changed_at = date '2022-01-01' + id WHERE id = " + id);
         awaitEqual();
       }
       slow.commit();

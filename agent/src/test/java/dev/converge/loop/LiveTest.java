@@ -60,7 +60,7 @@ class LiveTest {
         Statement statement = slow.createStatement()) {
       slow.setAutoCommit(false);
       statement.execute("INSERT INTO ticket VALUES (0, 1, 'late', true, '2021-01-01')");
-      for (int id = 1; id <= 5; id++) {
+      for (int id = 1; id <= 30; id++) {
         mirror.source.execute(
             "UPDATE ticket SET changed_at = date '2022-01-01' + id WHERE id = " + id);
         awaitEqual();

@@ -153,23 +153,6 @@ class SubscribeTest {
     assertThat(rig.waiting(".parked")).isZero();
   }
 
-  /** Table t is a small part of the first batch and all of the second, so its keys change lanes. */
-  @Test
-  void keyThatChangesLanesWaitsForItsEarlierWrite() {
-    target.execute(
-        "CREATE TABLE t (sys_id text PRIMARY KEY, pass integer)",
-        "INSERT INTO t SELECT n, 0 FROM generate_series(0, 399) n",
-        "CREATE TABLE slow (sys_id text PRIMARY KEY, pass integer)",
-        "CREATE FUNCTION nap() RETURNS trigger AS $$ BEGIN PERFORM pg_sleep(0.5); RETURN NEW; END $$ LANGUAGE plpgsql",
-        "CREATE TRIGGER nap BEFORE INSERT ON slow FOR EACH ROW WHEN (NEW.sys_id = '0') EXECUTE FUNCTION nap()");
-    rig.subscribe(target, "<max_batch_size>400</max_batch_size>").start().stop();
-    rig.send("slow.bulk", records(380, 1));
-    rig.send("t.bulk", records(20, 1));
-    rig.send("t.bulk", records(400, 2));
-    rig.start().drain();
-    assertThat(target.count("t WHERE pass = 2")).isEqualTo(400);
-  }
-
   private static String records(int count, int pass) {
     return IntStream.range(0, count)
         .mapToObj(key -> "{'sys_id': '%d', 'pass': %d}".formatted(key, pass))

@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -117,21 +118,30 @@ public final class Broker implements AutoCloseable {
     return String.valueOf(connection.getServerProperties().get("version")).startsWith("3.");
   }
 
-  private interface Declaration {
-    AMQP.Queue.DeclareOk on(Channel channel) throws IOException;
+  private interface Question<T> {
+    T on(Channel channel) throws IOException;
   }
 
-  private Optional<Load> ask(int expectedRefusal, Declaration declaration) {
+  private Optional<Load> ask(int expectedRefusal, Question<AMQP.Queue.DeclareOk> declaration) {
     try {
-      Channel channel = asking.open().createChannel();
-      AMQP.Queue.DeclareOk queue = declaration.on(channel);
-      channel.abort();
+      AMQP.Queue.DeclareOk queue = ask(declaration);
       return Optional.of(new Load(queue.getMessageCount(), queue.getConsumerCount()));
-    } catch (IOException | ShutdownSignalException e) {
+    } catch (OutageException e) {
       // A queue whose node is down is "not found" too; declaring it then fails, and is waited out.
       if (refusalIn(e) == expectedRefusal) {
         return Optional.empty();
       }
+      throw e;
+    }
+  }
+
+  private <T> T ask(Question<T> question) {
+    try {
+      Channel channel = asking.open().createChannel();
+      T answer = question.on(channel);
+      channel.abort();
+      return answer;
+    } catch (IOException | ShutdownSignalException e) {
       throw outage(e);
     }
   }
@@ -144,28 +154,36 @@ public final class Broker implements AutoCloseable {
     return fault == null ? 0 : refusalIn(fault.getCause());
   }
 
-  /** Whether a queue exists as another connection's exclusive one. */
-  boolean isLocked(String queue) {
-    return isRefused(() -> find(queue), AMQP.RESOURCE_LOCKED);
+  boolean hasExchange(String name) {
+    return unlessRefused(
+        false,
+        () ->
+            ask(
+                channel -> {
+                  channel.exchangeDeclarePassive(name);
+                  return true;
+                }));
+  }
+
+  int consumersOf(String queue) {
+    return unlessRefused(0, () -> find(queue).map(Load::consumers).orElse(0));
   }
 
   /** Whether a queue is known to deliver to one consumer at a time. The broker is asked once. */
   boolean hasSingleActiveConsumer(String queue) {
     return queues.shards().contains(queue)
         && singleActive.computeIfAbsent(
-            queue,
-            shard -> !isRefused(() -> create(shard), AMQP.ACCESS_REFUSED) && isAsWeDeclare(shard));
+            queue, shard -> unlessRefused(false, () -> isAsWeDeclare(shard)));
   }
 
-  private static boolean isRefused(Runnable request, int code) {
+  private static <T> T unlessRefused(T otherwise, Supplier<T> request) {
     try {
-      request.run();
-      return false;
+      return request.get();
     } catch (OutageException e) {
       if (refusalIn(e) == 0) {
         throw e;
       }
-      return refusalIn(e) == code;
+      return otherwise;
     }
   }
 

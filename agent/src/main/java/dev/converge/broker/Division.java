@@ -1,10 +1,11 @@
 package dev.converge.broker;
 
 import dev.converge.status.Event;
-import dev.converge.status.Interval;
 import dev.converge.status.OutageException;
 import dev.converge.status.Threads;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,14 +19,17 @@ public final class Division implements AutoCloseable {
   private static final Duration LOOK_INTERVAL = Duration.ofMillis(500);
   private static final Duration OFFER = Duration.ofSeconds(3);
 
-  /** An agent that is counted may be unable to take a shard, so an offer is not soon repeated. */
-  private static final Duration REST_AFTER_OFFER = Duration.ofMinutes(1);
+  /** An agent that is counted may be unable to take a shard, so offers come ever more seldom. */
+  private static final Duration FIRST_REST = Duration.ofSeconds(8);
+
+  private static final Duration LONGEST_REST = Duration.ofHours(1);
 
   private final Broker broker;
   private final Set<Seat> held = new LinkedHashSet<>();
   private final Thread thread;
   private int agents = 1;
-  private Interval offers = new Interval(REST_AFTER_OFFER);
+  private Duration rest = FIRST_REST;
+  private Instant nextOffer = Instant.MIN;
 
   public Division(Broker broker) {
     this.broker = broker;
@@ -46,8 +50,8 @@ public final class Division implements AutoCloseable {
    */
   synchronized boolean admits(Seat seat, boolean overdue) {
     boolean admitted = overdue || held.size() < share();
-    if (admitted) {
-      held.add(seat);
+    if (admitted && held.add(seat) && held.size() > share()) {
+      nextOffer = Instant.now().plus(rest);
     }
     return admitted;
   }
@@ -79,7 +83,7 @@ public final class Division implements AutoCloseable {
   }
 
   private void countWhilePresent(String queue) {
-    try (Inbox presence = new Inbox(broker, queue, Inbox.FEW, List.of())) {
+    try (Inbox presence = new Inbox(broker, queue, Inbox.FEW, null)) {
       while (!presence.hasEnded()) {
         counted(broker.declare(queue).consumers());
         Threads.sleep(LOOK_INTERVAL);
@@ -90,7 +94,8 @@ public final class Division implements AutoCloseable {
   private synchronized void counted(int now) {
     if (now > 0 && now != agents) {
       agents = now;
-      offers = new Interval(REST_AFTER_OFFER);
+      rest = FIRST_REST;
+      nextOffer = Instant.MIN;
       Event.info("agents")
           .with("queue", broker.queues().base())
           .with("count", now)
@@ -98,7 +103,9 @@ public final class Division implements AutoCloseable {
           .log();
     }
     List<Seat> surplus = held.stream().filter(Seat::isTaken).skip(share()).toList();
-    if (!surplus.isEmpty() && offers.isDue()) {
+    if (!surplus.isEmpty() && Instant.now().isAfter(nextOffer)) {
+      rest = Collections.min(List.of(rest.multipliedBy(2), LONGEST_REST));
+      nextOffer = Instant.now().plus(rest);
       surplus.forEach(seat -> seat.yieldFor(OFFER));
     }
   }

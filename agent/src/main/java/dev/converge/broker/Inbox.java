@@ -19,7 +19,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -52,25 +51,27 @@ public final class Inbox implements AutoCloseable {
   /**
    * Begins to consume.
    *
-   * @param marks exclusive queues to hold meanwhile, as far as the broker allows
+   * @param marks what shows others who consumes
    */
-  Inbox(Broker broker, String queue, long maxBytes, List<String> marks) {
+  Inbox(Broker broker, String queue, long maxBytes, @Nullable Marks marks) {
     this.broker = broker;
     this.queue = queue;
     this.maxBytes = maxBytes;
     this.connection =
         broker.connect("consuming " + queue, factory -> factory.setSharedExecutor(new Inline()));
     try {
-      hold(marks);
+      if (marks != null) {
+        marks.set(connection);
+      }
       channel = connection.createChannel();
       // Never varied: a quorum queue keeps order only if a consumer takes all that the last
       // returned.
       channel.basicQos(maxBytes == FEW ? 2 : broker.settings().prefetch());
       channel.basicConsume(queue, false, new Receiver());
       forbidMoving();
-    } catch (IOException | ShutdownSignalException e) {
+    } catch (IOException | RuntimeException e) {
       connection.abort(Broker.CLOSE_MILLIS);
-      throw broker.outage(e);
+      throw e instanceof OutageException outage ? outage : broker.outage(e);
     }
   }
 
@@ -85,18 +86,6 @@ public final class Inbox implements AutoCloseable {
       var unused =
           channel.asyncCompletableRpc(
               new AMQP.Basic.Qos.Builder().prefetchCount(Short.MAX_VALUE).global().build());
-    }
-  }
-
-  private void hold(List<String> marks) throws IOException {
-    try {
-      for (String mark : marks) {
-        connection.createChannel().queueDeclare(mark, false, true, false, Map.of());
-      }
-    } catch (IOException e) {
-      if (Broker.refusalIn(e) == 0) {
-        throw e;
-      }
     }
   }
 

@@ -141,10 +141,12 @@ public final class Seat implements AutoCloseable {
       return null;
     }
     Broker.Load load = broker.declare(queue);
-    if (load.consumers() > 0) {
+    int counted = load.consumers();
+    if (counted > 0 && (claim == null || !claim.marks(broker, queue).showAllLost(counted))) {
       seenTakenAt = Instant.now();
       standBy();
-      // A consumer whose node was lost is counted until the node returns; only a trial shows it.
+      // A consumer whose node was lost is counted until the node returns. On a shard a trial shows
+      // it.
       boolean tries =
           load.messages() > 0 && trials.isDue() && broker.hasSingleActiveConsumer(queue);
       return tries
@@ -155,7 +157,7 @@ public final class Seat implements AutoCloseable {
     if (!division.admits(this, seenTakenAt.plus(OTHERS_CHANCE).isBefore(Instant.now()))) {
       return null;
     }
-    return consume(inbox -> broker.declare(queue).consumers() == 1);
+    return consume(inbox -> broker.declare(queue).consumers() == counted + 1);
   }
 
   private void standBy() {
@@ -178,7 +180,7 @@ public final class Seat implements AutoCloseable {
   private @Nullable Inbox consume(Predicate<Inbox> isOurs) {
     work.prepare();
     Inbox inbox =
-        new Inbox(broker, queue, maxBytes, claim == null ? List.of() : claim.marks(queue));
+        new Inbox(broker, queue, maxBytes, claim == null ? null : claim.marks(broker, queue));
     boolean ours = false;
     try {
       ours = isOurs.test(inbox);

@@ -160,6 +160,20 @@ class MachinesTest {
   }
 
   @Test
+  void anotherProgramThatAnswersRequestsIsLeftToIt() throws Exception {
+    try (Site site = new Site(directory);
+        com.rabbitmq.client.Connection upstream = site.broker.connect()) {
+      String requests = site.queues().requests();
+      upstream.createChannel().queueDeclare(requests, true, false, false, Map.of());
+      upstream.createChannel().basicConsume(requests, (tag, request) -> {}, tag -> {});
+
+      site.runHere(site.machine("one", site.share(source(1), "")));
+
+      assertThat(site.<Long>onBroker(channel -> channel.consumerCount(requests))).isOne();
+    }
+  }
+
+  @Test
   void validateWarnsOfAQueueWithNoSingleActiveConsumer() {
     try (Site site = new Site(directory)) {
       site.onBroker(channel -> channel.queueDeclare(site.queue, true, false, false, Map.of()));
@@ -203,6 +217,13 @@ class MachinesTest {
       Threads.sleep(Duration.ofSeconds(5));
       workload.settle();
       audit.finish(ledger);
+
+      // An agent that starts while the node is still away never saw who its consumers were.
+      agents.forEach(site::discard);
+      site.run(site.machine("late", settings));
+      workload.start();
+      Threads.sleep(Duration.ofSeconds(3));
+      workload.settle();
     } finally {
       List.of(2, 1, 0).forEach(node -> nodes.get(node).close());
     }

@@ -5,6 +5,7 @@ import java.util.regex.Pattern;
 
 /** One test of a field in a {@link Condition}. */
 public record Term(String field, Operator operator, List<String> values) {
+  private static final Pattern MERGED = Pattern.compile("[<>=]=|<>|=[<>]");
   private static final Pattern PLAIN_FIELD = Pattern.compile("[a-z0-9_.]+");
 
   /** The operators of an encoded query, longest first where one begins another. */
@@ -53,6 +54,10 @@ public record Term(String field, Operator operator, List<String> values) {
     String joined = String.join(operator == Operator.BETWEEN ? "@" : ",", values);
     boolean plain = PLAIN_FIELD.matcher(field).matches();
     String name = plain ? field : '"' + field.replace("\"", "\"\"") + '"';
-    return (name + operator.symbol() + joined).replace("^", "^^");
+    // Unspaced, > and the value =3 would be read back as another operator.
+    boolean merges =
+        operator.symbol().length() == 1 && MERGED.matcher(operator.symbol() + joined).lookingAt();
+    String symbol = merges ? " " + operator.symbol() + " " : operator.symbol();
+    return (name + symbol + joined).replace("^", "^^");
   }
 }

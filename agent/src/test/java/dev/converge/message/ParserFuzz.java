@@ -25,7 +25,7 @@ public final class ParserFuzz {
               "{'name':'t.compare','value':{'execution':'e','part':1,'last':true,'present':[['a',null]],'absent':['b'],'records':[{'a':1}],'scope':{'schema':{'key':['a']},'depth':'keys','where':'a=1','options':['sql']}}}",
               "{'name':'t.ack','value':{'execution':'e','request':'r1','checked':3,'missing':['a'],'changed':[['d','7']],'details':[{'key':'a','columns':[{'name':'c'}]}],'signal':'working'}}",
               "{'name':'t.request','value':{'execution':'e','request':'r1','missing':[['a',2]],'repair':false}}",
-              "active=true^priorityIN1,2^ORnameLIKEa^^b^NQdueBETWEEN1@5^'LINE'ISEMPTY^INVOICE_NO >= 3^EQ")
+              "active=true^priorityIN1,2^ORnameLIKEa^^b^NQdueBETWEEN1@5^'LINE'ISEMPTY^INVOICE_NO >= 3^a > =3^'B' = <4^EQ")
           .map(sample -> sample.replace('\'', '"'))
           .toList();
 

@@ -89,7 +89,15 @@ final class Sql {
     return Enum.valueOf(type, row.getString(column).toUpperCase(Locale.ROOT));
   }
 
-  static OutageException outage(Exception fault) {
+  /**
+   * An outage, unless the fault is a value's, such as a key too long to index, and so would last.
+   */
+  static RuntimeException outage(Exception fault) {
+    if (fault instanceof SQLException error
+        && String.valueOf(error.getSQLState()).matches("(22|54)...")) {
+      return new IllegalArgumentException(
+          "the ledger cannot hold a value: SQLSTATE " + error.getSQLState());
+    }
     String reason = String.valueOf(fault.getMessage()).lines().findFirst().orElse("");
     return new OutageException("ledger: " + reason, null, fault);
   }

@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.converge.record.Limits;
 import dev.converge.status.Threads;
 import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -59,6 +62,31 @@ class LimitsTest {
       }
       assertThat(Files.getPosixFilePermissions(data))
           .allMatch(each -> each.name().startsWith("OWNER"));
+    }
+  }
+
+  @Test
+  void keyThatTheLedgerCannotHoldFailsOnlyItsExecution() {
+    try (Site site = new Site(directory)) {
+      TestDatabase ledger = Servers.postgres().newDatabase();
+      site.runHere(site.machine("one", site.subscribe() + site.monitor(ledger)));
+      String key =
+          new Random(1).longs(500).mapToObj(Long::toHexString).collect(Collectors.joining());
+      String ack =
+          "{\"name\":\"item.ack\",\"value\":{\"execution\":\"%s\",\"part\":%d,\"last\":%b,\"missing\":[%s]}}";
+
+      site.publish(
+          site.queues().acks(),
+          Stream.of(
+              ack.formatted("long", 1, false, ""),
+              ack.formatted("long", 2, true, '"' + key + '"'),
+              ack.formatted("next", 1, true, "")));
+
+      site.eventually(
+          () ->
+              assertThat(ledger.rows("SELECT state FROM execution ORDER BY id"))
+                  .extracting(row -> row.get("state"))
+                  .containsExactly("failed", "converged"));
     }
   }
 

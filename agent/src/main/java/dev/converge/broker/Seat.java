@@ -93,7 +93,7 @@ public final class Seat implements AutoCloseable {
 
   /** Waits until it first consumes or stands by, or else gives up and says why. */
   public Optional<String> awaitSettled() {
-    return settled.join();
+    return Threads.await(settled);
   }
 
   public boolean isTaken() {

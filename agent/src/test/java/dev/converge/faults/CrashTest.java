@@ -7,6 +7,7 @@ import dev.converge.testkit.Servers;
 import dev.converge.testkit.TestDatabase;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,6 +37,29 @@ class CrashTest {
       site.run(conf);
 
       workload.settle();
+    }
+  }
+
+  @Test
+  void terminationFinishesAndAcknowledgesTheBatchInHand() {
+    try (Site site = new Site(directory)) {
+      site.target.execute("CREATE TABLE item (sys_id text PRIMARY KEY, state text)");
+      AgentProcess agent = site.run(site.machine("one", site.subscribe()));
+      CompletableFuture<Integer> exitCode;
+      try (Hold hold = new Hold(site.target, "item")) {
+        site.publishItems(0, 1, "open");
+        hold.awaitWaiter();
+        exitCode = CompletableFuture.supplyAsync(agent::terminate);
+        agent.awaitLog("event=stopping");
+      }
+
+      assertThat(exitCode.join()).isZero();
+      assertThat(site.target.count("item")).isOne();
+      site.eventually(
+          () ->
+              assertThat(site.<Long>onBroker(channel -> channel.consumerCount(site.queue)))
+                  .isZero());
+      assertThat(site.waiting(site.queue)).isZero();
     }
   }
 

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -141,6 +142,31 @@ class MachinesTest {
       frozen.awaitLog("event=standby");
       assertThat(site.target.rows("SELECT state FROM item"))
           .containsExactly(Map.of("state", "fresh"));
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void standbyReplacesAMonitorThatFrozeInTheMiddleOfAFold() {
+    try (Site site = new Site(directory)) {
+      TestDatabase ledger = Servers.postgres().newDatabase();
+      String settings = site.subscribe() + site.monitor(ledger);
+      AgentProcess frozen = site.run(site.machine("old", settings));
+      site.runHere(site.machine("standby", settings));
+      String ack =
+          "{\"name\":\"item.ack\",\"value\":{\"execution\":\"e\",\"last\":true,\"checked\":5}}";
+      try (Hold hold = new Hold(ledger, "execution")) {
+        site.publish(site.queues().acks(), Stream.of(ack));
+        hold.awaitWaiter();
+        frozen.freeze();
+      }
+
+      site.eventually(
+          () -> assertThat(ledger.count("execution WHERE state = 'converged'")).isOne());
+      frozen.thaw();
+
+      frozen.awaitLog("event=standby task=monitor");
+      assertThat(ledger.count("execution WHERE compared = 5")).isOne();
     }
   }
 

@@ -26,7 +26,9 @@ public final class Bench implements Callable<Integer> {
     LATENCY,
     COMPARE,
     REPAIR,
-    PRESENT
+    PRESENT,
+    AWKWARD,
+    COMMANDS
   }
 
   @Parameters(
@@ -81,6 +83,8 @@ public final class Bench implements Callable<Integer> {
       case COMPARE -> new EqualCompare();
       case REPAIR -> new RepairingCompare();
       case PRESENT -> new PresentLists();
+      case AWKWARD -> new AwkwardWrites();
+      case COMMANDS -> new CommandTimes();
     };
   }
 }

@@ -8,7 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 
-/** A figure that has a goal, over several runs, with the measurements that it came from. */
+/** A figure and its goal, over several runs, with the measurements that it came from. */
 final class Figure {
   private final String title;
   private final String unit;
@@ -25,6 +25,11 @@ final class Figure {
     this.aim = aim;
   }
 
+  /** A figure with no goal. */
+  Figure(String title, String unit) {
+    this(title, unit, Double.NaN, Double.NaN);
+  }
+
   void add(double run) {
     runs.add(run);
   }
@@ -34,14 +39,16 @@ final class Figure {
   }
 
   boolean isReached() {
-    return reaches(goal);
+    return Double.isNaN(goal) || reaches(goal);
   }
 
   String report() {
     String verdict = reaches(aim) ? "aim reached" : isReached() ? "goal reached" : "SHORT";
     StringJoiner lines = new StringJoiner("\n");
     lines.add("  %s: %s %s".formatted(title, spread(runs), unit));
-    lines.add("    %s (goal %s, aim %s)".formatted(verdict, number(goal), number(aim)));
+    if (!Double.isNaN(goal)) {
+      lines.add("    %s (goal %s, aim %s)".formatted(verdict, number(goal), number(aim)));
+    }
     details.forEach((label, values) -> lines.add("    %-46s %s".formatted(label, spread(values))));
     return lines.toString();
   }

@@ -1,0 +1,97 @@
+package dev.converge.bench;
+
+import dev.converge.testkit.AgentProcess;
+import dev.converge.testkit.Incidents;
+import dev.converge.testkit.Scratch;
+import dev.converge.testkit.Servers;
+import dev.converge.testkit.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Whole commands, from their start to their exit. They have no peer and no goal. */
+final class CommandTimes implements Benchmark {
+  private final Map<String, Figure> figures = new LinkedHashMap<>();
+
+  @Override
+  public int defaultRows() {
+    return 100_000;
+  }
+
+  @Override
+  public List<Figure> run(Plan plan) throws IOException {
+    TestDatabase source = Servers.postgres().newDatabase();
+    INCIDENTS.load(source, TABLE, plan.rows());
+    for (int run = 0; run < plan.runs(); run++) {
+      besideDaemon(plan, source, Servers.postgres().newDatabase());
+      embedded(plan);
+    }
+    return List.copyOf(figures.values());
+  }
+
+  private void besideDaemon(Plan plan, TestDatabase source, TestDatabase target)
+      throws IOException {
+    try (Daemon daemon = Daemon.mirroring(plan, source, target)) {
+      Function<String[], AgentProcess> agent = daemon::command;
+      time("share --confirm, on a daemon just started", 0, agent, "share", "--confirm");
+      target.execute("TRUNCATE " + TABLE);
+      String report = time("compare with an empty target", 1, agent, "compare", "--json");
+      String id = Messages.JSON.readTree(report).path(0).path("id").asText();
+      time("executions ID --csv of that", 0, agent, "executions", id, "--csv");
+      time("compare --repair of an empty target", 0, agent, "compare", "--repair");
+      target.execute(
+          "INSERT INTO incident (sys_id) SELECT 'stray' || n FROM generate_series(1, %d) n"
+              .formatted(plan.rows() / 20));
+      time(
+          "compare --sync-deletes of 5% strays",
+          0, agent, "compare", "--sync-deletes", "--depth", "keys");
+      Benchmark.check("the number of rows", target.count(TABLE), (long) plan.rows());
+      time("validate", 0, agent, "validate");
+      time("status", 0, agent, "status");
+      time("executions", 0, agent, "executions");
+    }
+  }
+
+  private void embedded(Plan plan) throws IOException {
+    try (Scratch home = new Scratch("bench")) {
+      Path conf = Files.createDirectory(home.path().resolve("conf"));
+      Files.copy(AgentProcess.checkout().resolve("conf/agent.xml"), conf.resolve("agent.xml"));
+      Stream<String> records =
+          IntStream.range(0, plan.rows()).mapToObj(i -> Incidents.xml(TABLE, INCIDENTS.record(i)));
+      Stream<String> lines =
+          Stream.of(Stream.of("<unload>"), records, Stream.of("</unload>")).flatMap(part -> part);
+      Path file = Files.write(home.path().resolve("export.xml"), lines.toList());
+      time(
+          "share --file of XML into SQLite, embedded",
+          0,
+          arguments -> AgentProcess.startScript(conf, plan.javaOptions(), arguments),
+          "share",
+          "--file",
+          file.toString());
+      TestDatabase mirror = TestDatabase.sqlite(home.path().resolve("data/mirror.db"));
+      Benchmark.check("the number of rows", mirror.count(TABLE), (long) plan.rows());
+      time(
+          "demo",
+          0,
+          arguments -> AgentProcess.startScript(null, plan.javaOptions(), arguments),
+          "demo");
+    }
+  }
+
+  private String time(
+      String title, int exitCode, Function<String[], AgentProcess> agent, String... arguments) {
+    Stopwatch stopwatch = Stopwatch.start();
+    try (AgentProcess command = agent.apply(arguments)) {
+      int found = command.waitFor();
+      figures.computeIfAbsent(title, absent -> new Figure(title, "s")).add(stopwatch.seconds());
+      Benchmark.check("after\n" + command.log() + "the exit code of " + title, found, exitCode);
+      return command.output();
+    }
+  }
+}

@@ -107,11 +107,13 @@ final class TableWrite {
     for (Batch batch : inserts.values()) {
       requireAll(bulk.insert(session, batch), batch.rows().size());
     }
-    for (Batch batch : updates.values()) {
-      if (!batch.assigned().isEmpty()) {
-        requireAll(bulk.update(session, batch), batch.rows().size());
-      }
-    }
+    List<Batch> setting =
+        updates.values().stream()
+            .filter(batch -> batch.columns().size() > table.key().size())
+            .toList();
+    requireAll(
+        bulk.updateAll(session, setting),
+        setting.stream().mapToInt(batch -> batch.rows().size()).sum());
   }
 
   private void requireAll(long written, int expected) {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -31,8 +32,10 @@ public final class Summary {
   private final Map<Long, Sums> cuts;
   private final Map<Long, List<Pair>> lists;
 
-  /** The blocks to cut finer, and the keys whose rows may differ. */
-  public record Differences(List<Long> blocks, List<Key> suspects) {}
+  /**
+   * The blocks to cut finer, the keys that the target lacked, and those of other rows that differ.
+   */
+  public record Differences(List<Long> blocks, List<Key> lacking, List<Key> suspects) {}
 
   private Summary(Map<Long, Sums> cuts, Map<Long, List<Pair>> lists) {
     this.cuts = new TreeMap<>(cuts);
@@ -96,26 +99,28 @@ public final class Summary {
                 IntStream.range(0, 1 << more).forEach(i -> blocks.add((block << more) + i));
               }
             });
+    Set<Key> lacking = new LinkedHashSet<>();
     Set<Key> suspects = new LinkedHashSet<>();
     target
         .pairs(small)
         .forEach(
-            (block, held) -> nominate(requireNonNull(lists.get(block)), held, extraOnly, suspects));
+            (block, held) -> {
+              Set<ByteBuffer> keys = held.stream().map(Pair::key).collect(Collectors.toSet());
+              for (Pair pair : unmatched(requireNonNull(lists.get(block)), held)) {
+                (keys.contains(pair.key()) ? suspects : lacking).add(pair.decodedKey());
+              }
+            });
     Collections.sort(blocks);
-    return new Differences(blocks, List.copyOf(suspects));
+    return new Differences(
+        blocks, extraOnly ? List.of() : List.copyOf(lacking), List.copyOf(suspects));
   }
 
-  private static void nominate(
-      List<Pair> listed, List<Pair> held, boolean extraOnly, Set<Key> suspects) {
+  private static Set<Pair> unmatched(List<Pair> listed, List<Pair> held) {
     Map<Pair, Integer> balance = new HashMap<>();
     held.forEach(pair -> balance.merge(pair, 1, Integer::sum));
     listed.forEach(pair -> balance.merge(pair, -1, Integer::sum));
-    balance.forEach(
-        (pair, surplus) -> {
-          if (extraOnly ? surplus > 0 : surplus != 0) {
-            suspects.add(pair.decodedKey());
-          }
-        });
+    balance.values().removeIf(surplus -> surplus == 0);
+    return balance.keySet();
   }
 
   /** Base64 of, for each block: its number, and its count of parts or minus its count of rows. */

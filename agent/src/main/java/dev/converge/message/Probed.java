@@ -25,7 +25,7 @@ public sealed interface Probed {
   record Prepared(Scope scope, List<String> lacks, List<String> warnings) implements Probed {}
 
   /** The blocks to cut finer, the keys to read afresh, and why the scan may have missed rows. */
-  record Differing(List<Long> blocks, List<Key> suspects, @Nullable String doubt)
+  record Differing(List<Long> blocks, List<Key> lacking, List<Key> suspects, @Nullable String doubt)
       implements Probed {}
 
   /** The rows in scope. */

@@ -125,6 +125,9 @@ final class Fold {
       }
       doubtTarget(differing.doubt());
       lookUp(differing.suspects(), false);
+      Request lacking =
+          new Request(Reference.to(execution.id()), differing.lacking(), List.of(), null, null);
+      agenda.add(new Question(Stage.LOOK, 1, false, lacking));
     } else if (probed instanceof Probed.Matched matched) {
       doubtTarget(matched.doubt());
       // A row that left its condition is deleted only under the table's own rule for that.

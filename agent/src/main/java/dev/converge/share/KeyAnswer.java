@@ -67,7 +67,7 @@ final class KeyAnswer {
       outlet.publishSchema(schema);
     }
     Packer repairs = new Packer(outlet, schema, table.write(), table.asOf(now), expected());
-    boolean whole = !toRepair.isEmpty() || has(Scope.Option.SQL) || isAt(Depth.CONTENT);
+    boolean whole = !toRepair.isEmpty() || needsRecords();
     TableSchema brief = isAt(Depth.KEYS) ? schema.keeping(name -> false) : schema.keyAndVersion();
     TableSchema columns = whole ? schema : brief;
     Coverage coverage = table.lookUp(columns, keys.canonical(), row -> add(row, repairs));
@@ -113,7 +113,7 @@ final class KeyAnswer {
             && version == null
             && schema.version() != null
             && row.fields().contains(schema.version());
-    if (isAt(Depth.CONTENT) || has(Scope.Option.SQL) || nullVersion) {
+    if (needsRecords() || nullVersion) {
       if (recordBytes > 0 && recordBytes + row.weight() > RECORD_BYTES) {
         deferred.add(key);
         return;
@@ -162,6 +162,20 @@ final class KeyAnswer {
         scope,
         null,
         nothingToSay ? null : Remarks.lookedUp(coverage.doubt(), later));
+  }
+
+  /**
+   * A second look at missing rows needs none, as one that is there now has just come by the queue;
+   * unless it may have been there all along, and outside a condition.
+   */
+  private boolean needsRecords() {
+    boolean onlyMissing =
+        toRepair.isEmpty()
+            && request.changed().isEmpty()
+            && request.inquiry() == null
+            && scope != null
+            && scope.rows().isAll();
+    return has(Scope.Option.SQL) || (isAt(Depth.CONTENT) && !onlyMissing);
   }
 
   private boolean isAt(Depth depth) {

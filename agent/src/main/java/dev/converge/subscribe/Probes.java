@@ -63,7 +63,10 @@ final class Probes {
       Summary.Differences differences =
           Summary.decode(digests.summary()).against(scan, scope.has(Scope.Option.EXTRA_ONLY));
       return new Probed.Differing(
-          differences.blocks(), differences.suspects(), scan.coverage().doubt());
+          differences.blocks(),
+          differences.lacking(),
+          differences.suspects(),
+          scan.coverage().doubt());
     } else if (probe instanceof Probe.Match match) {
       return match(table, scope, match);
     }

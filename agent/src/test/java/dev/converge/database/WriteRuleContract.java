@@ -17,9 +17,11 @@ import dev.converge.record.Type;
 import dev.converge.table.Change;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -78,6 +80,37 @@ interface WriteRuleContract extends Contract {
       assertThat(rows.get("k" + i))
           .containsEntry("state", applied && i % 2 == 0 ? "open" : "new")
           .containsEntry("note", applied && i % 2 == 1 ? null : "kept");
+    }
+  }
+
+  @Test
+  default void partialUpdatesOfManyShapesEachKeepWhatTheyLeaveOut() {
+    List<String> fields = List.of("a", "b", "c", "d", "e", "f");
+    IntFunction<Map<String, String>> shape =
+        i -> {
+          Map<String, String> values =
+              new HashMap<>(Map.of("sys_id", "k" + i, "sys_mod_count", "2"));
+          IntStream.range(0, 6)
+              .filter(bit -> (i >> bit & 1) == 1)
+              .forEach(bit -> values.put(fields.get(bit), bit == 0 ? null : "new" + i));
+          return values;
+        };
+    Map<String, String> old = new HashMap<>();
+    fields.forEach(field -> old.put(field, "old"));
+    mirror()
+        .commit(
+            many(
+                64,
+                i ->
+                    upsert(
+                        TABLE,
+                        Row.of(old)
+                            .updatedBy(Row.of(Map.of("sys_id", "k" + i, "sys_mod_count", "1"))))));
+    mirror().commit(many(64, i -> upsert(TABLE, Row.of(shape.apply(i)))));
+    for (int i = 0; i < 64; i++) {
+      Map<String, String> expected = new HashMap<>(old);
+      expected.putAll(shape.apply(i));
+      assertThat(mirror().rows(TABLE).values()).contains(expected);
     }
   }
 

@@ -54,6 +54,13 @@ class SummaryTest {
   }
 
   @Test
+  void keyThatTheTargetLacksIsToldApart() {
+    assertThat(
+            suspects(scan(3, i -> row(i, "x", "y")), scan(2, i -> row(i, "x", i == 0 ? "y" : "z"))))
+        .containsExactlyInAnyOrder("1", "no 2");
+  }
+
+  @Test
   void nullIsNotEmpty() {
     assertThat(suspects(scan(1, i -> row(i, null, "")), scan(1, i -> row(i, "", null))))
         .containsExactly("0");
@@ -74,6 +81,7 @@ class SummaryTest {
       Summary.Differences found = Summary.decode(summary).against(target, false);
       largestAnswer = Math.max(largestAnswer, found.suspects().size());
       found.suspects().forEach(key -> suspects.add(key.text()));
+      found.lacking().forEach(key -> suspects.add("no " + key.text()));
       requests.addAll(Chunks.of(found.blocks(), 512));
     }
     return suspects;

@@ -175,6 +175,10 @@ class CompareTest {
         .isEqualTo("converged compared=89 missing=1 changed=1 reshared=2");
     assertThat(mirror.target.count("ticket")).isEqualTo(2_998);
 
+    mirror.target.execute("UPDATE ticket SET active = false WHERE id = 3");
+    assertThat(mirror.run(1, "compare", "--where", "active=true^id<=100"))
+        .isEqualTo("different compared=89 changed=1 unresolved=1");
+
     assertThat(mirror.rig.run("compare", "--where", "actve=true").expecting(3).out())
         .contains("actve");
     assertThat(mirror.rig.run("compare", "--where", "idSAMEAStitle").expecting(2).err())

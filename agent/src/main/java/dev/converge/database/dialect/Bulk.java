@@ -1,6 +1,7 @@
 package dev.converge.database.dialect;
 
 import java.sql.SQLException;
+import java.util.List;
 
 /** A database's fastest way to write many rows. The defaults are the driver's batches. */
 public interface Bulk {
@@ -12,5 +13,14 @@ public interface Bulk {
   /** Updates each row that is still at the version found, and gives the number of those. */
   default long update(Session session, Batch batch) throws SQLException {
     return Statements.update(session, batch);
+  }
+
+  /** The same for batches of one table that each have a shape of their own. */
+  default long updateAll(Session session, List<Batch> batches) throws SQLException {
+    long rows = 0;
+    for (Batch batch : batches) {
+      rows += update(session, batch);
+    }
+    return rows;
   }
 }

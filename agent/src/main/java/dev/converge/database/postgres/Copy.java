@@ -1,6 +1,7 @@
 package dev.converge.database.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.converge.database.dialect.Batch;
 import dev.converge.database.dialect.Bulk;
@@ -13,8 +14,10 @@ import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
@@ -23,6 +26,8 @@ import org.postgresql.copy.CopyIn;
 final class Copy implements Bulk {
   // Below this, statements are quicker than emptying a temporary table.
   private static final int STAGED_ROWS = 16;
+  // A shape with fewer rows is not worth a statement of its own, where there are many such.
+  private static final int MIXED_ROWS = 200;
   private static final int CHUNK = 64 << 10;
   private static final int SLACK = 64;
   private static final byte[] HEADER =
@@ -30,7 +35,7 @@ final class Copy implements Bulk {
 
   @Override
   public long insert(Session session, Batch batch) throws SQLException {
-    Optional<Wire[]> wires = wires(batch.columns());
+    Optional<Wire[]> wires = Wire.of(batch.columns());
     // COPY does not serve a table under row-level security.
     if (wires.isEmpty() || batch.table().description().doubt() != null) {
       return Statements.insert(session, batch);
@@ -40,7 +45,7 @@ final class Copy implements Bulk {
 
   @Override
   public long update(Session session, Batch batch) throws SQLException {
-    Optional<Wire[]> wires = wires(batch.sourceColumns());
+    Optional<Wire[]> wires = Wire.of(batch.sourceColumns());
     if (wires.isEmpty() || batch.rows().size() < STAGED_ROWS) {
       return Statements.update(session, batch);
     }
@@ -51,6 +56,24 @@ final class Copy implements Bulk {
     copy(session, stage, batch, wires.get());
     return session.execute(
         staging.statement("UPDATE %1$s t SET %5$s FROM %2$s s WHERE %3$s AND %4$s", stage));
+  }
+
+  @Override
+  public long updateAll(Session session, List<Batch> batches) throws SQLException {
+    Map<Boolean, List<Batch>> bySmallness =
+        batches.stream()
+            .collect(Collectors.partitioningBy(batch -> batch.rows().size() < MIXED_ROWS));
+    List<Batch> small = requireNonNull(bySmallness.get(true));
+    MixedUpdate mixed = small.size() < STAGED_ROWS ? null : new MixedUpdate(small);
+    Optional<Wire[]> wires = mixed == null ? Optional.empty() : mixed.wires();
+    if (mixed == null || wires.isEmpty()) {
+      return Bulk.super.updateAll(session, batches);
+    }
+    Batch rows = mixed.rows();
+    String stage = stage(session, mixed.definition(), rows.table().outline());
+    copy(session, stage, rows, wires.get());
+    return session.execute(mixed.statement(stage))
+        + Bulk.super.updateAll(session, requireNonNull(bySmallness.get(false)));
   }
 
   /**
@@ -69,12 +92,6 @@ final class Copy implements Bulk {
             : "DROP TABLE IF EXISTS %1$s; CREATE TABLE %1$s%4$s AS %2$s WITH NO DATA; COMMENT ON TABLE %1$s IS '%3$s'"
                 .formatted(stage, definition, shape, PostgresDialect.WHOLE_ROWS));
     return stage;
-  }
-
-  private static Optional<Wire[]> wires(List<StoredColumn> columns) {
-    Wire[] wires =
-        columns.stream().flatMap(column -> Wire.of(column).stream()).toArray(Wire[]::new);
-    return wires.length == columns.size() ? Optional.of(wires) : Optional.empty();
   }
 
   private static long copy(Session session, String into, Batch batch, Wire[] wires)

@@ -10,6 +10,7 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
@@ -37,8 +38,13 @@ enum Wire {
   private static final int DATE_AND_SPACE = 11;
   private static final int WHOLE_SECONDS = 8;
 
-  /** The form for a column, if its type has one here. */
-  static Optional<Wire> of(StoredColumn column) {
+  /** The forms for some columns, if all their types have one here. */
+  static Optional<Wire[]> of(List<StoredColumn> columns) {
+    Wire[] wires = columns.stream().flatMap(column -> of(column).stream()).toArray(Wire[]::new);
+    return wires.length == columns.size() ? Optional.of(wires) : Optional.empty();
+  }
+
+  private static Optional<Wire> of(StoredColumn column) {
     return switch (column.field().type()) {
       case "text", "varchar", "bpchar", "json", "enum" -> Optional.of(TEXT);
       case "timestamptz" -> Optional.of(TIMESTAMP);

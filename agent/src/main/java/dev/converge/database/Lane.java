@@ -61,11 +61,15 @@ record Lane(
   private boolean write(Session session, List<Admitted> changes) throws SQLException {
     Map<String, List<Admitted>> byTable =
         changes.stream().collect(Collectors.groupingBy(Admitted::table));
+    boolean mayMeetTombstones =
+        changes.stream().anyMatch(change -> change.canonical().stamp() != null)
+            && Remains.hasTombstones(
+                session, requireNonNull(own.get(OwnTable.TOMBSTONES)), Filters.all());
     List<TableWrite> writes = new ArrayList<>();
     for (StoredTable table : tables.values()) {
       List<Admitted> its = byTable.get(table.name());
       if (its != null) {
-        writes.add(new TableWrite(session, table, own, its));
+        writes.add(new TableWrite(session, table, own, its, mayMeetTombstones));
       }
     }
     for (int i = writes.size() - 1; i >= 0; i--) {

@@ -29,26 +29,32 @@ import java.util.function.Consumer;
 final class Remains {
   private Remains() {}
 
+  /** Most targets have none, and then no table of a batch need look for its own. */
+  static boolean hasTombstones(Session session, StoredTable tombstones, Sql among)
+      throws SQLException {
+    List<Row> any = new ArrayList<>();
+    new Query(session, tombstones, tombstones.schema().fields())
+        .window(among, tombstones.column(OwnTable.ID).sql(), 0, 1, any::add);
+    return !any.isEmpty();
+  }
+
   static void findTombstones(
       Session session, StoredTable tombstones, String table, Collection<WriteRule> rules)
       throws SQLException {
     String scope = OwnTable.hash(table);
-    Query query = new Query(session, tombstones, tombstones.schema().fields());
-    List<Row> any = new ArrayList<>();
-    query.window(
-        OwnTable.within(tombstones, scope), tombstones.column(OwnTable.ID).sql(), 0, 1, any::add);
-    if (any.isEmpty()) {
+    if (!hasTombstones(session, tombstones, OwnTable.within(tombstones, scope))) {
       return;
     }
     Map<Key, WriteRule> byId = new HashMap<>();
     rules.forEach(rule -> byId.put(Key.of(id(scope, rule.key())), rule));
-    query.lookUp(
-        List.of(OwnTable.ID),
-        byId.keySet(),
-        Filters.all(),
-        (id, row) ->
-            requireNonNull(byId.get(id))
-                .foundTombstone(Instant.parse(requireNonNull(row.get("stamp")))));
+    new Query(session, tombstones, tombstones.schema().fields())
+        .lookUp(
+            List.of(OwnTable.ID),
+            byId.keySet(),
+            Filters.all(),
+            (id, row) ->
+                requireNonNull(byId.get(id))
+                    .foundTombstone(Instant.parse(requireNonNull(row.get("stamp")))));
   }
 
   static void keepTombstones(

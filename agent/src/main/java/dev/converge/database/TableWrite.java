@@ -30,7 +30,11 @@ final class TableWrite {
 
   /** Reads the rows' versions and tombstones, and passes the changes through the write rule. */
   TableWrite(
-      Session session, StoredTable table, Map<OwnTable, StoredTable> own, List<Admitted> changes)
+      Session session,
+      StoredTable table,
+      Map<OwnTable, StoredTable> own,
+      List<Admitted> changes,
+      boolean mayMeetTombstones)
       throws SQLException {
     this.session = session;
     this.table = table;
@@ -38,10 +42,9 @@ final class TableWrite {
     Survey.requireUnchanged(session, table);
     TableSchema schema = table.schema();
     rules = new LinkedHashMap<>(changes.size() * 2);
-    boolean stamped = false;
+
     for (Admitted change : changes) {
       rules.computeIfAbsent(change.key(), key -> new WriteRule(schema, key));
-      stamped |= change.canonical().stamp() != null;
     }
     new Query(session, table, schema.keyAndVersion().fields())
         .lookUp(
@@ -49,7 +52,7 @@ final class TableWrite {
             rules.keySet(),
             Filters.all(),
             (key, row) -> rule(key).foundRow(schema.versionOf(row)));
-    if (stamped) {
+    if (mayMeetTombstones) {
       Remains.findTombstones(session, own(OwnTable.TOMBSTONES), table.name(), rules.values());
     }
     changes.forEach(change -> rule(change.key()).apply(change.canonical()));

@@ -3,6 +3,7 @@ package dev.converge.record;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.Month;
 import java.time.Year;
@@ -14,6 +15,7 @@ import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.util.Locale;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Canonical dates and times: {@code 2027-01-01 10:00:00.5}, in UTC, with no trailing zero in the
@@ -22,6 +24,8 @@ import java.util.Set;
 public final class Times {
   private static final Set<String> ENDLESS = Set.of("infinity", "-infinity");
   private static final String WHOLE_SECONDS = "0000-00-00 00:00:00";
+  private static final int FRACTION_DIGITS = 9;
+  private static final String LONGEST = WHOLE_SECONDS + "." + "0".repeat(FRACTION_DIGITS);
   private static final String END_OF_DAY = "24:00:00";
 
   private static final DateTimeFormatter PRINTED =
@@ -50,6 +54,19 @@ public final class Times {
    * @throws DateTimeException if it is none
    */
   public static Instant parse(String text) {
+    String plain = plain(text);
+    if (plain != null) {
+      String fraction = plain.substring(Math.min(plain.length(), WHOLE_SECONDS.length() + 1));
+      return LocalDateTime.of(
+              pair(plain, 0) * 100 + pair(plain, 2),
+              pair(plain, 5),
+              pair(plain, 8),
+              pair(plain, 11),
+              pair(plain, 14),
+              pair(plain, 17),
+              Integer.parseInt(fraction + "0".repeat(FRACTION_DIGITS - fraction.length())))
+          .toInstant(ZoneOffset.UTC);
+    }
     TemporalAccessor parsed = ACCEPTED.parse(text);
     LocalTime time =
         parsed.isSupported(ChronoField.NANO_OF_DAY) ? LocalTime.from(parsed) : LocalTime.MIDNIGHT;
@@ -63,7 +80,11 @@ public final class Times {
   }
 
   static String timestamp(String text) {
-    return isWholeSeconds(text) || ENDLESS.contains(text) ? text : format(parse(text));
+    String plain = plain(text);
+    if (plain != null) {
+      return plain;
+    }
+    return ENDLESS.contains(text) ? text : format(parse(text));
   }
 
   static String date(String text) {
@@ -83,22 +104,37 @@ public final class Times {
         : DateTimeFormatter.ISO_LOCAL_TIME.format(LocalTime.parse(text));
   }
 
-  /** Recognises the commonest form, at a twentieth of a formatter's cost. */
-  private static boolean isWholeSeconds(String text) {
-    if (text.length() != WHOLE_SECONDS.length()) {
-      return false;
+  /** The canonical text of the commonest forms in UTC, at a twentieth of a formatter's cost. */
+  private static @Nullable String plain(String text) {
+    int end = text.length() - (text.endsWith("Z") ? 1 : 0);
+    if (end < WHOLE_SECONDS.length()
+        || end == WHOLE_SECONDS.length() + 1
+        || end > LONGEST.length()
+        || !isPlain(text, end)) {
+      return null;
     }
-    for (int i = 0; i < text.length(); i++) {
+    while (end > WHOLE_SECONDS.length()
+        && (text.charAt(end - 1) == '0' || text.charAt(end - 1) == '.')) {
+      end--;
+    }
+    return text.substring(0, end).replace('T', ' ');
+  }
+
+  private static boolean isPlain(String text, int end) {
+    for (int i = 0; i < end; i++) {
       char found = text.charAt(i);
-      char wanted = WHOLE_SECONDS.charAt(i);
-      if (wanted == '0' ? found < '0' || found > '9' : found != wanted) {
+      char wanted = LONGEST.charAt(i);
+      if (wanted == '0'
+          ? found < '0' || found > '9'
+          : found != wanted && !(wanted == ' ' && found == 'T')) {
         return false;
       }
     }
-    boolean leap = Year.isLeap(pair(text, 0) * 100L + pair(text, 2));
     int day = pair(text, 8);
     return day >= 1
-        && day <= Month.of(pair(text, 5)).length(leap)
+        && day
+            <= Month.of(pair(text, 5))
+                .length(day == 29 && Year.isLeap(pair(text, 0) * 100L + pair(text, 2)))
         && pair(text, 11) < 24
         && pair(text, 14) < 60
         && pair(text, 17) < 60;

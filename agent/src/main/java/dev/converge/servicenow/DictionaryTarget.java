@@ -20,6 +20,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -37,13 +39,25 @@ final class DictionaryTarget implements Target {
 
   @Override
   public List<Rejection> commit(List<Change> changes) {
+    defineNew(changes);
+    return target.commit(changes);
+  }
+
+  @Override
+  public CompletableFuture<List<Rejection>> begin(List<Change> changes) {
+    // A definition ends the overlap, and with it the check that no earlier batch has failed.
+    return changes.stream().map(Change::table).allMatch(settled::contains)
+        ? target.begin(changes)
+        : CompletableFuture.failedFuture(new CancellationException("left to commit"));
+  }
+
+  private void defineNew(List<Change> changes) {
     for (Change change : changes) {
       if (!settled.contains(change.table())) {
         defineIfNew(change.table());
         settled.add(change.table());
       }
     }
-    return target.commit(changes);
   }
 
   private void defineIfNew(String table) {

@@ -1,10 +1,13 @@
 package dev.converge.subscribe;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.converge.broker.Background;
 import dev.converge.broker.Broker;
 import dev.converge.broker.Publisher;
 import dev.converge.message.Ack;
 import dev.converge.message.Compare;
+import dev.converge.message.Encoder;
 import dev.converge.message.Entry;
 import dev.converge.message.Envelope;
 import dev.converge.message.Findings;
@@ -12,16 +15,23 @@ import dev.converge.message.Probe;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
 import dev.converge.status.Patience;
+import dev.converge.status.Threads;
 import dev.converge.table.RefusedException;
 import dev.converge.table.Target;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 
 /** Answers each compare with one ack. The consumer's thread owns it. */
 final class Answers {
+  /** How many compares that only look are answered at once. */
+  static final int AT_ONCE = 4;
+
   private final SubscribeSettings settings;
   private final String acks;
   private final Target target;
@@ -47,30 +57,56 @@ final class Answers {
     this.patience = patience;
   }
 
-  /** Call it once everything before the compare is committed. */
-  void answer(Envelope envelope, boolean redelivered, Publisher publisher) {
+  /**
+   * Whether a batch ends in a compare of keys that writes nothing, and so can run beside others.
+   */
+  static boolean onlyLooks(Batch batch) {
+    return batch.barrier() != null
+        && batch.barrier().body() instanceof Compare compare
+        && compare.probe() == null
+        && compare.lists().absent().isEmpty();
+  }
+
+  /**
+   * Answers the compares that these batches end in: one, or several that only look. Call it once
+   * everything before them is committed.
+   */
+  void answer(List<Batch> batches, Publisher publisher) {
+    List<Callable<Optional<Envelope>>> jobs = new ArrayList<>();
+    batches.forEach(batch -> jobs.add(() -> answer(batch)));
+    List<Optional<Envelope>> answers =
+        batches.size() == 1 ? List.of(answer(batches.get(0))) : Threads.together("compare", jobs);
+    send(answers.stream().flatMap(Optional::stream).toList(), publisher);
+  }
+
+  /** The ack, unless there is none or it is sent later. */
+  private Optional<Envelope> answer(Batch batch) {
+    Envelope envelope = requireNonNull(batch.barrier());
     String table = envelope.table();
     Compare compare = envelope.bodyAs(Compare.class);
+    String execution = compare.reference().execution();
     Probe probe = compare.probe();
     if (probe instanceof Probe.Release) {
-      probes.release(compare.reference().execution());
-    } else if (probe == null) {
-      Ack ack = attempt(table, compare, () -> Ack.of(compare, findings(envelope, redelivered)));
-      boolean wanting = !ack.findings().missing().isEmpty() || !ack.findings().changed().isEmpty();
-      if (wanting && compare.scope() == null && !settings.messageDelay().isZero()) {
-        lookAgainLater(table, compare, ack.findings());
-      } else {
-        send(table, compare, () -> ack, publisher);
-      }
-    } else {
-      Supplier<Ack> ack = () -> Ack.of(compare, probes.answer(table, compare, probe));
-      if (probe instanceof Probe.Digests || probe instanceof Probe.Count) {
-        background.start(
-            table, compare.reference().execution(), own -> send(table, compare, ack, own));
-      } else {
-        send(table, compare, ack, publisher);
-      }
+      probes.release(execution);
+      return Optional.empty();
     }
+    Supplier<Ack> asking =
+        probe == null
+            ? () -> Ack.of(compare, findings(envelope, batch.last().isRedelivered()))
+            : () -> Ack.of(compare, probes.answer(table, compare, probe));
+    if (probe instanceof Probe.Digests || probe instanceof Probe.Count) {
+      background.start(
+          table, execution, own -> send(List.of(attempt(table, compare, asking)), own));
+      return Optional.empty();
+    }
+    Envelope ack = attempt(table, compare, asking);
+    Findings found = ack.bodyAs(Ack.class).findings();
+    boolean wanting = !found.missing().isEmpty() || !found.changed().isEmpty();
+    if (wanting && compare.scope() == null && !settings.messageDelay().isZero()) {
+      lookAgainLater(table, compare, found);
+      return Optional.empty();
+    }
+    return Optional.of(ack);
   }
 
   private Findings findings(Envelope compare, boolean redelivered) {
@@ -105,35 +141,42 @@ final class Answers {
         settings.messageDelay(),
         table,
         compare.reference().execution(),
-        own -> send(table, again, ack, own));
+        own -> send(List.of(attempt(table, again, ack)), own));
   }
 
-  private void send(String table, Compare compare, Supplier<Ack> answer, Publisher publisher) {
-    byte[] message = encode(table, attempt(table, compare, answer), publisher);
-    if (message.length > Publisher.MAX_MESSAGE_BYTES) {
-      String error = "the ack would be too large for the broker; send smaller compares";
-      message = encode(table, Ack.failure(compare.reference(), compare.source(), error), publisher);
-    }
-    byte[] ack = message;
+  private void send(List<Envelope> answers, Publisher publisher) {
+    List<byte[]> messages = answers.stream().map(ack -> encode(ack, publisher.encoder())).toList();
     patience.run(
         () -> {
-          publisher.publish(acks, ack, Map.of());
+          messages.forEach(message -> publisher.publish(acks, message, Map.of()));
           publisher.confirm();
         });
   }
 
-  private byte[] encode(String table, Ack ack, Publisher publisher) {
-    return publisher.encoder().encode(new Envelope(table, target.kind(), null, ack));
+  private byte[] encode(Envelope answer, Encoder encoder) {
+    byte[] message = encoder.encode(answer);
+    if (message.length <= Publisher.MAX_MESSAGE_BYTES) {
+      return message;
+    }
+    Ack ack = answer.bodyAs(Ack.class);
+    String error = "the ack would be too large for the broker; send smaller compares";
+    return encoder.encode(
+        envelope(answer.table(), Ack.failure(ack.reference(), ack.source(), error)));
   }
 
-  private Ack attempt(String table, Compare compare, Supplier<Ack> answer) {
+  private Envelope attempt(String table, Compare compare, Supplier<Ack> answer) {
     try {
       if (!settings.accepts(table)) {
         throw new RefusedException(settings.refusal(table));
       }
-      return patience.get(answer);
+      return envelope(table, patience.get(answer));
     } catch (RefusedException | InvalidRecordException e) {
-      return Ack.failure(compare.reference(), compare.source(), "target: " + e.getMessage());
+      return envelope(
+          table, Ack.failure(compare.reference(), compare.source(), "target: " + e.getMessage()));
     }
+  }
+
+  private Envelope envelope(String table, Ack ack) {
+    return new Envelope(table, target.kind(), null, ack);
   }
 }

@@ -11,6 +11,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 
 /**
  * Decodes deliveries on a thread of its own while the last batch is written. A batch is whatever
@@ -55,8 +56,7 @@ final class Intake implements AutoCloseable {
     List<Parked> unreadable = new ArrayList<>();
     long bytes = 0;
     for (int deliveries = 1; ; deliveries++) {
-      Batch one = decoded.removeFirst();
-      records -= weight(one);
+      Batch one = take();
       changes.addAll(one.changes());
       unreadable.addAll(one.unreadable());
       bytes += one.last().body().length;
@@ -66,11 +66,31 @@ final class Intake implements AutoCloseable {
           || deliveries >= maxDeliveries
           || bytes >= maxBytes) {
 
-        decodedBytes -= bytes;
-        notifyAll();
         return new Batch(changes, unreadable, one.barrier(), one.last());
       }
     }
+  }
+
+  /**
+   * A batch that was taken and, if it passes a test, the decoded deliveries after it that do too.
+   */
+  synchronized List<Batch> run(Batch first, Predicate<Batch> test, int most) {
+    List<Batch> run = new ArrayList<>(List.of(first));
+    while (test.test(first)
+        && run.size() < most
+        && !decoded.isEmpty()
+        && test.test(decoded.getFirst())) {
+      run.add(take());
+    }
+    return run;
+  }
+
+  private synchronized Batch take() {
+    Batch one = decoded.removeFirst();
+    records -= weight(one);
+    decodedBytes -= one.last().body().length;
+    notifyAll();
+    return one;
   }
 
   /** Waits until a full batch is decoded or a commit has ended, and says if it was the first. */

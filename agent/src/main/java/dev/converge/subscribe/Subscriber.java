@@ -83,29 +83,19 @@ public final class Subscriber implements Seat.Work {
       Answers answers = new Answers(settings, broker, target, writer, probes, background, patience);
       Interval purges = new Interval(PURGE_INTERVAL);
       while (true) {
-        Batch batch = intake.next();
-        Writer.Begun commit = writer.begin(batch.changes());
-        // In a flood the next batch begins behind this one, so that no lane waits for another.
-        while (batch.barrier() == null && intake.isFullBefore(commit.commit())) {
-          Batch next = intake.next();
-          Writer.Begun nextCommit = writer.begin(next.changes());
-          writer.finish(commit);
-          writer.park(batch.unreadable());
-          inbox.acknowledge(batch.last());
-          batch = next;
-          commit = nextCommit;
-        }
-        writer.finish(commit);
-        writer.park(batch.unreadable());
+        Batch batch = write(intake, writer, inbox);
+        Delivery last = batch.last();
         Envelope barrier = batch.barrier();
         if (barrier != null && barrier.body() instanceof Definition definition) {
-          define(barrier.table(), definition, batch.last(), writer);
+          define(barrier.table(), definition, last, writer);
         } else if (barrier != null) {
-          answers.answer(barrier, batch.last().isRedelivered(), publisher);
+          List<Batch> compares = intake.run(batch, Answers::onlyLooks, Answers.AT_ONCE);
+          answers.answer(compares, publisher);
+          last = compares.get(compares.size() - 1).last();
         }
         // Last: a crash above replays the batch, which is harmless; acknowledging earlier could
         // lose rows.
-        inbox.acknowledge(batch.last());
+        inbox.acknowledge(last);
         if (!batch.changes().isEmpty() && purges.isDue()) {
           Instant now = Instant.now();
           patience.run(
@@ -114,6 +104,28 @@ public final class Subscriber implements Seat.Work {
       }
     } catch (FencedException e) {
       throw new OutageException(String.valueOf(e.getMessage()), null, e);
+    }
+  }
+
+  /**
+   * Writes batches until the queue is idle or a barrier comes, and gives the last, which it has not
+   * acknowledged. In a flood each begins behind the one before, so that no lane waits for another.
+   */
+  private static Batch write(Intake intake, Writer writer, Inbox inbox) {
+    Batch batch = intake.next();
+    Writer.Begun commit = writer.begin(batch.changes());
+    while (true) {
+      Batch next =
+          batch.barrier() == null && intake.isFullBefore(commit.commit()) ? intake.next() : null;
+      Writer.Begun nextCommit = next == null ? null : writer.begin(next.changes());
+      writer.finish(commit);
+      writer.park(batch.unreadable());
+      if (next == null || nextCommit == null) {
+        return batch;
+      }
+      inbox.acknowledge(batch.last());
+      batch = next;
+      commit = nextCommit;
     }
   }
 

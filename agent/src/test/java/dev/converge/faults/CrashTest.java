@@ -79,6 +79,7 @@ class CrashTest {
         site.publish(site.queues().acks(), Stream.of(2, 3, 2).map(ack::formatted));
         hold.awaitWaiter();
         agent.kill();
+        hold.endWaiters();
       }
       site.run(conf);
 

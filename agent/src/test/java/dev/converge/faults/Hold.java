@@ -25,8 +25,16 @@ final class Hold implements AutoCloseable {
   }
 
   void awaitWaiter() {
-    String waiters = "pg_locks WHERE NOT granted AND relation = '" + table + "'::regclass";
-    Rig.eventually(() -> assertThat(database.count(waiters)).isPositive());
+    Rig.eventually(() -> assertThat(database.count(waiters())).isPositive());
+  }
+
+  /** Drops the statements that wait, which the server would run even for a client that has died. */
+  void endWaiters() {
+    database.execute("SELECT pg_terminate_backend(pid, 10000) FROM " + waiters());
+  }
+
+  private String waiters() {
+    return "pg_locks WHERE NOT granted AND relation = '" + table + "'::regclass";
   }
 
   @Override

@@ -148,6 +148,7 @@ class OutageTest {
       AgentProcess agent = site.run(site.machine("one", site.subscribe()));
       site.onBroker(channel -> channel.queueDelete(site.queue));
       agent.awaitLog("event=queue_deleted queue=" + site.queue);
+      site.eventually(() -> assertThat(site.waiting(site.queue)).isZero());
       site.publishItems(0, 10, "open");
       site.awaitItems(10, "open");
 

@@ -21,10 +21,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -98,19 +100,20 @@ class SeatTest {
   @Test
   void stintsOwnPublisherNeverOutlivesItsConnection() {
     CompletableFuture<Publisher> first = new CompletableFuture<>();
+    AtomicInteger stints = new AtomicInteger();
     Consumer<Inbox> idle =
         inbox -> {
+          stints.incrementAndGet();
           first.complete(inbox.publisher(status, null));
           inbox.take(1);
         };
-    try (Seat seat = seat(Inbox.FEW, idle);
+    try (Seat unused = seat(Inbox.FEW, idle);
         Publisher publisher = first.join()) {
       Envelope word = Envelope.of("item", Ack.signal("e", Ack.Signal.WORKING));
       publisher.send(site.queues().acks(), word);
 
       site.toBroker.cut();
-      site.eventually(() -> assertThat(seat.isTaken()).isFalse());
-      site.eventually(() -> assertThat(seat.isTaken()).isTrue());
+      site.eventually(() -> assertThat(stints).hasValueGreaterThan(1));
 
       for (int attempt = 0; attempt < 2; attempt++) {
         assertThatThrownBy(() -> publisher.send(site.queues().acks(), word))
@@ -121,7 +124,7 @@ class SeatTest {
   }
 
   @Test
-  @org.junit.jupiter.api.Tag("slow")
+  @Tag("slow")
   void publisherThatIsStuckInAWriteGivesUp() {
     try (Publisher publisher = new Publisher(broker, status, null)) {
       publisher.publish(site.queue, new byte[1], Map.of());

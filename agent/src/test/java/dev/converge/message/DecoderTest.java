@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Limits;
-import dev.converge.record.Row;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,9 +15,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.crypto.Cipher;
@@ -121,14 +118,13 @@ class DecoderTest {
                 "'type':'servicenow'",
                 "'timestamp':'2027-01-01T10:00:00Z'",
                 "'other':{'name':[1]}"));
-    Records expected =
-        Records.of(Records.Write.UPSERT, List.of(Row.of(new TreeMap<>(Map.of("sys_id", "a")))));
+
     Random random = new Random(1);
     for (int i = 0; i < 100; i++) {
       Collections.shuffle(members, random);
       Envelope envelope = decode(null, "{" + String.join(",", members) + "}");
       assertThat(envelope.stamp()).isEqualTo("2027-01-01T10:00:00Z");
-      assertThat(keys(envelope.body())).isEqualTo(keys(expected));
+      assertThat(keys(envelope.body())).containsExactly("a");
       assertThat(envelope.bodyAs(Records.class).rows().get(0).toMap()).containsEntry("note", null);
     }
   }

@@ -37,7 +37,8 @@ public final class Background implements AutoCloseable {
           try (Publisher publisher = new Publisher(broker, status, sender)) {
             heartbeat.during(table, execution, () -> job.accept(publisher));
           } catch (RuntimeException e) {
-            if (!threads.isShutdown()) {
+            // A job also cancels itself, when it is the first to see that the stint has ended.
+            if (!threads.isShutdown() && !Thread.currentThread().isInterrupted()) {
               Event.error("failed").with("task", status.task()).with("execution", execution).log(e);
             }
           }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record DatabaseSettings(
     String type, Address address, Layout layout, Overrides overrides, int instances) {
 
-  public static final int DEFAULT_INSTANCES = 2;
+  public static final int DEFAULT_INSTANCES = 4;
 
   /**
    * Where it is: a whole JDBC URL, or else the parts of one.

@@ -47,7 +47,7 @@ class SettingsFilesTest {
     var task =
         new Settings.SubscribeTask(
             SubscribeSettings.of("in", connection),
-            new DatabaseSettings("sqlite", address, Layout.DEFAULT, Overrides.NONE, 2),
+            new DatabaseSettings("sqlite", address, Layout.DEFAULT, Overrides.NONE, 4),
             null);
     assertThat(settings)
         .isEqualTo(

@@ -8,6 +8,7 @@ import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Row;
 import dev.converge.record.RowBuilder;
 import dev.converge.record.Type;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -123,12 +124,17 @@ final class Shape {
     }
   }
 
-  /** Without a branch, so that the compiler can take many bytes at a time. */
+  /** Eight bytes at a time: only a zero borrows, and so sets a top bit that was clear. */
   private static boolean hasZero(byte[] bytes) {
-    int seen = 0;
-    for (byte next : bytes) {
-      seen |= (next & 0xFF) - 1;
+    ByteBuffer rest = ByteBuffer.wrap(bytes);
+    long borrowed = 0;
+    for (int i = 0; i + Long.BYTES <= bytes.length; i += Long.BYTES) {
+      long eight = rest.getLong(i);
+      borrowed |= (eight - 0x0101010101010101L) & ~eight;
     }
-    return seen < 0;
+    for (int i = bytes.length & -Long.BYTES; i < bytes.length; i++) {
+      borrowed |= bytes[i] == 0 ? -1 : 0;
+    }
+    return (borrowed & 0x8080808080808080L) != 0;
   }
 }

@@ -2,9 +2,6 @@ package dev.converge.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.CharsetEncoder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +11,6 @@ public final class RowBuilder {
   private int[] ends = new int[16];
   private int length;
   private int count;
-  private @Nullable CharsetEncoder encoder;
 
   public void addNull() {
     end(~length);
@@ -40,30 +36,34 @@ public final class RowBuilder {
    */
   public boolean add(char[] text, int offset, int size) {
     reserve(size);
-    byte[] into = bytes;
-    int at = length;
-    int ascii = 0;
-    for (; ascii < size && text[offset + ascii] < 0x80; ascii++) {
-      into[at + ascii] = (byte) text[offset + ascii];
+    int stop = offset + size;
+    boolean sound = true;
+    // The JDK's encoder takes twice as long, as it leaves its quick loop at the first accent.
+    for (int i = copyAscii(text, offset, stop); i < stop; i = copyAscii(text, i, stop)) {
+      int point = Character.codePointAt(text, i, stop);
+      sound &= point < Character.MIN_SURROGATE || point > Character.MAX_SURROGATE;
+      i += Character.charCount(point);
+      reserve(4 + stop - i);
+      int following = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+      bytes[length++] = (byte) ((0xFF80 >> following) | (point >> (6 * following)));
+      while (following-- > 0) {
+        bytes[length++] = (byte) (0x80 | ((point >> (6 * following)) & 0x3F));
+      }
     }
-    length += ascii;
-    if (ascii == size) {
-      end(length);
-      return true;
-    }
-    reserve(3 * (size - ascii));
-    if (encoder == null) {
-      encoder = UTF_8.newEncoder();
-    }
-    ByteBuffer encoded = ByteBuffer.wrap(bytes, length, bytes.length - length);
-    boolean sound =
-        encoder
-            .reset()
-            .encode(CharBuffer.wrap(text, offset + ascii, size - ascii), encoded, true)
-            .isUnderflow();
-    length = encoded.position();
     end(length);
     return sound;
+  }
+
+  /** Gives the position of the first character that it has not copied. */
+  private int copyAscii(char[] text, int from, int stop) {
+    byte[] into = bytes;
+    int shift = length - from;
+    int i = from;
+    for (; i < stop && text[i] < 0x80; i++) {
+      into[i + shift] = (byte) text[i];
+    }
+    length = i + shift;
+    return i;
   }
 
   public void addUtf8(byte @Nullable [] value) {
@@ -98,7 +98,7 @@ public final class RowBuilder {
 
   private void reserve(int size) {
     if (length + size > bytes.length) {
-      bytes = Arrays.copyOf(bytes, Math.max(length + size, length + length / 2));
+      bytes = Arrays.copyOf(bytes, Math.max(length + size, bytes.length + bytes.length / 2));
     }
   }
 

@@ -64,7 +64,13 @@ final class Folder {
       } catch (RuntimeException e) {
         // Trying it again would stop every execution for good.
         Event.error("ack_unusable").with("execution", stored.ack().execution()).log(e);
-        step(stored, books -> fail(books, stored.ack().execution(), "an ack was unusable: " + e));
+        step(
+            stored,
+            books ->
+                fail(
+                    books,
+                    stored.ack().execution(),
+                    "an ack was unusable: " + e.getClass().getName()));
       }
     }
   }

@@ -58,7 +58,7 @@ final class Runner implements AutoCloseable {
         } else {
           event.log(e);
         }
-        end(job, Job.State.FAILED, expected ? e.getMessage() : e.toString());
+        end(job, Job.State.FAILED, expected ? e.getMessage() : e.getClass().getName());
       }
     }
   }

@@ -12,6 +12,8 @@ public final class Event {
   private static final Pattern PLAIN = Pattern.compile("[^\\p{Z}\\p{C}\"=\\\\]+");
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
+  private static final int DEEPEST_CAUSE = 8;
+
   private LoggingEventBuilder entry;
   private final StringJoiner line = new StringJoiner(" ");
 
@@ -51,7 +53,19 @@ public final class Event {
 
   /** Logs the event with a stack trace, which only a bug deserves. */
   public void log(Throwable bug) {
-    entry.setCause(bug).log("{}", line);
+    entry.setCause(new Trace(bug, DEEPEST_CAUSE)).log("{}", line);
+  }
+
+  /** A fault's kind and place, without its words, which may quote a row or a secret. */
+  private static final class Trace extends Exception {
+    private static final long serialVersionUID = 1;
+
+    Trace(Throwable fault, int causes) {
+      super(
+          fault.getClass().getName(),
+          fault.getCause() == null || causes == 0 ? null : new Trace(fault.getCause(), causes - 1));
+      setStackTrace(fault.getStackTrace());
+    }
   }
 
   /** Text with its control characters spelled out, so that it cannot steer a terminal. */

@@ -37,6 +37,7 @@ final class Database implements AutoCloseable {
   private final DatabaseSettings settings;
   private final Dialect dialect;
   private final String mark = UUID.randomUUID().toString().replace("-", "");
+  private final Deadline deadline = new Deadline();
   private final Connector writing;
   private final String url;
   private final HikariDataSource readers;
@@ -66,6 +67,10 @@ final class Database implements AutoCloseable {
     return mark;
   }
 
+  Deadline deadline() {
+    return deadline;
+  }
+
   int lanes() {
     return dialect.connecting().hasOneWriter() ? 1 : Math.max(1, settings.instances());
   }
@@ -75,7 +80,11 @@ final class Database implements AutoCloseable {
   }
 
   <T extends @Nullable Object> T write(Work<T> work) {
-    return commit(BRIEF, work);
+    Duration limit = deadline.limit();
+    long began = System.nanoTime();
+    T result = commit(limit, work);
+    deadline.met(Duration.ofNanos(System.nanoTime() - began));
+    return result;
   }
 
   /** Like {@link #write}, for work that may rewrite a table. */
@@ -94,21 +103,27 @@ final class Database implements AutoCloseable {
     }
   }
 
-  private <T extends @Nullable Object> T commit(Duration silence, Work<T> work) {
+  private <T extends @Nullable Object> T commit(Duration limit, Work<T> work) {
     return transact(
         writers,
-        silence,
+        limit.plusSeconds(1),
         session -> {
-          // A socket's timeout covers reads only; this ends a send to a server that has frozen.
+          // A socket's timeout covers reads only; this also ends a send that is stuck.
           CompletableFuture<Boolean> done = new CompletableFuture<>();
           var unused =
-              done.completeOnTimeout(false, silence.toSeconds() * 5, TimeUnit.SECONDS)
+              done.completeOnTimeout(false, limit.toMillis(), TimeUnit.MILLISECONDS)
                   .thenAccept(inTime -> abortUnless(inTime, session.connection()));
           try {
             dialect.connecting().begin(session);
             T result = work.run(session);
             session.connection().commit();
             return result;
+          } catch (SQLException e) {
+            if (done.getNow(true)) {
+              throw e;
+            }
+            deadline.missed(limit);
+            throw new SQLException("no answer in " + limit.toSeconds() + " s", "08006");
           } finally {
             done.complete(true);
           }

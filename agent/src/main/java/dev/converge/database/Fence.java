@@ -54,6 +54,7 @@ final class Fence {
       return;
     }
     database.write(session -> endPredecessor(session, epochs));
+    database.deadline().sessionsEnded();
     try {
       database.write(session -> advance(session, epochs));
     } catch (Failure failure) {
@@ -66,7 +67,8 @@ final class Fence {
   }
 
   /**
-   * A frozen predecessor may hold locks for ever. Only a writer that is being replaced is ended.
+   * A frozen predecessor may hold locks for ever, and so may a session of this writer's whose
+   * connection died in silence. No other writer's is ended.
    */
   private boolean endPredecessor(Session session, StoredTable epochs) throws SQLException {
     Optional<String> writer =
@@ -78,6 +80,9 @@ final class Fence {
     try {
       if (writer.isPresent()) {
         session.dialect().connecting().endSessions(session, writer.get());
+      }
+      if (database.deadline().hasLeftSessions()) {
+        session.dialect().connecting().endSessions(session, database.mark());
       }
     } catch (SQLException e) {
       if (session.dialect().classify(e) != Fault.DENIED) {

@@ -24,6 +24,7 @@ record Lane(
     Database database,
     Map<String, StoredTable> tables,
     Map<OwnTable, StoredTable> own,
+    Streaks streaks,
     @Nullable Fence fence,
     int number) {
   private static final int ATTEMPTS = 5;
@@ -69,7 +70,7 @@ record Lane(
     for (StoredTable table : tables.values()) {
       List<Admitted> its = byTable.get(table.name());
       if (its != null) {
-        writes.add(new TableWrite(session, table, own, its, mayMeetTombstones));
+        writes.add(new TableWrite(session, table, own, streaks, its, mayMeetTombstones));
       }
     }
     for (int i = writes.size() - 1; i >= 0; i--) {

@@ -12,6 +12,7 @@ import dev.converge.record.Fields;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
+import dev.converge.table.Change;
 import dev.converge.table.WriteRule;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,25 +21,30 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** The net effect of some changes on one table, within one transaction. */
 final class TableWrite {
   private final Session session;
   private final StoredTable table;
   private final Map<OwnTable, StoredTable> own;
+  private final Streaks streaks;
   private final Map<Key, WriteRule> rules;
+  private final Bulk bulk;
 
   /** Reads the rows' versions and tombstones, and passes the changes through the write rule. */
   TableWrite(
       Session session,
       StoredTable table,
       Map<OwnTable, StoredTable> own,
+      Streaks streaks,
       List<Admitted> changes,
       boolean mayMeetTombstones)
       throws SQLException {
     this.session = session;
     this.table = table;
     this.own = own;
+    this.streaks = streaks;
     Survey.requireUnchanged(session, table);
     TableSchema schema = table.schema();
     rules = new LinkedHashMap<>(changes.size() * 2);
@@ -46,16 +52,43 @@ final class TableWrite {
     for (Admitted change : changes) {
       rules.computeIfAbsent(change.key(), key -> new WriteRule(schema, key));
     }
-    new Query(session, table, schema.keyAndVersion().fields())
-        .lookUp(
-            schema.key(),
-            rules.keySet(),
-            Filters.all(),
-            (key, row) -> rule(key).foundRow(schema.versionOf(row)));
     if (mayMeetTombstones) {
       Remains.findTombstones(session, own(OwnTable.TOMBSTONES), table.name(), rules.values());
     }
+    Optional<Bulk> unread = unread(changes);
+    bulk = unread.orElse(session.dialect().bulk());
+    if (unread.isPresent()) {
+      changes.forEach(change -> rule(change.key()).presumeRow(change.canonical()));
+    } else {
+      new Query(session, table, schema.keyAndVersion().fields())
+          .lookUp(
+              schema.key(),
+              rules.keySet(),
+              Filters.all(),
+              (key, row) -> rule(key).foundRow(schema.versionOf(row)));
+    }
     changes.forEach(change -> rule(change.key()).apply(change.canonical()));
+    if (rules.values().stream().allMatch(rule -> rule.updates() && rule.row() != null)) {
+      streaks.extend(table.name(), changes.size());
+    } else {
+      streaks.end(table.name());
+    }
+  }
+
+  /**
+   * The way to write these changes without reading their rows, if that is sound and likely to pay.
+   */
+  private Optional<Bulk> unread(List<Admitted> changes) {
+    Fields shape = changes.get(0).canonical().row().fields();
+    Predicate<Change> plain =
+        change ->
+            change.row().fields().equals(shape)
+                && WriteRule.allowsPresuming(table.schema(), change);
+    return streaks.isLikelyToCover(table.name(), changes.size())
+            && changes.stream().map(Admitted::canonical).allMatch(plain)
+            && rules.values().stream().noneMatch(WriteRule::hasTombstone)
+        ? session.dialect().bulk().unread(table, table.columns(shape.names()))
+        : Optional.empty();
   }
 
   void delete() throws SQLException {
@@ -106,7 +139,6 @@ final class TableWrite {
         batch.versions().add(rule.storedVersion());
       }
     }
-    Bulk bulk = session.dialect().bulk();
     for (Batch batch : inserts.values()) {
       requireAll(bulk.insert(session, batch), batch.rows().size());
     }
@@ -121,6 +153,7 @@ final class TableWrite {
 
   private void requireAll(long written, int expected) {
     if (written != expected) {
+      streaks.end(table.name());
       throw new Failure(Fault.MOVED, "rows of " + table.name() + " changed meanwhile");
     }
   }

@@ -32,6 +32,7 @@ final class Writer implements AutoCloseable {
   private final Database database;
   private final Evolution evolution;
   private final Lanes lanes = new Lanes();
+  private final Streaks streaks = new Streaks();
   private @Nullable Fence fence;
 
   Writer(Database database) {
@@ -115,7 +116,7 @@ final class Writer implements AutoCloseable {
     Placement placement = Placement.of(admitted, tables, database.lanes());
     List<Supplier<List<Rejection>>> jobs = new ArrayList<>();
     for (List<Admitted> share : placement.share(admitted)) {
-      Lane lane = new Lane(database, ordered, own, fence, jobs.size());
+      Lane lane = new Lane(database, ordered, own, streaks, fence, jobs.size());
       jobs.add(() -> share.isEmpty() ? List.of() : lane.commit(share));
     }
     return lanes
@@ -169,6 +170,9 @@ final class Writer implements AutoCloseable {
   private <T> T writing(Supplier<T> work) {
     for (int attempt = 1; ; attempt++) {
       lanes.drain();
+      if (fence != null && database.deadline().hasLeftSessions()) {
+        fence.doubt();
+      }
       try {
         return work.get();
       } catch (Failure failure) {

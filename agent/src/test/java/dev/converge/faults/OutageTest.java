@@ -115,6 +115,24 @@ class OutageTest {
   }
 
   @Test
+  void connectionThatDiesInSilenceIsReplacedAndItsLocksAreFreed() {
+    try (Site site = new Site(directory)) {
+      site.runHere(site.machine("one", site.subscribe()));
+      site.publishItems(0, 1, "open");
+      site.awaitItems(1, "open");
+
+      // The server goes on to update the row, and then waits for a commit that never comes.
+      try (Hold hold = new Hold(site.target, "item")) {
+        site.publishItems(0, 1, "closed");
+        hold.awaitWaiter();
+        site.toDatabase.forget();
+      }
+
+      site.awaitItems(1, "closed");
+    }
+  }
+
+  @Test
   void batchNeverCommitsAheadOfAnEarlierOneThatFailed() {
     try (Site site = new Site(directory);
         Target target =

@@ -2,6 +2,7 @@ package dev.converge.database.dialect;
 
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 
 /** A database's fastest way to write many rows. The defaults are the driver's batches. */
 public interface Bulk {
@@ -15,7 +16,15 @@ public interface Bulk {
     return Statements.update(session, batch);
   }
 
-  /** The same for batches of one table that each have a shape of their own. */
+  /**
+   * A way to update these columns without reading the rows first, if the database has one. It
+   * updates each row that has exactly the key, and no higher version than the batch gives as found.
+   */
+  default Optional<Bulk> unread(StoredTable table, List<StoredColumn> columns) {
+    return Optional.empty();
+  }
+
+  /** The same as {@link #update}, for batches of one table that each have a shape of their own. */
   default long updateAll(Session session, List<Batch> batches) throws SQLException {
     long rows = 0;
     for (Batch batch : batches) {

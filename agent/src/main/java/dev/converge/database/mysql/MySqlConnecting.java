@@ -72,7 +72,7 @@ final class MySqlConnecting implements Connecting {
   public void endSessions(Session session, String mark) throws SQLException {
     for (String id :
         session.strings(
-            "SELECT id FROM information_schema.processlist WHERE IS_USED_LOCK(CONCAT(?, id)) = id",
+            "SELECT id FROM information_schema.processlist WHERE IS_USED_LOCK(CONCAT(?, id)) = id AND id <> CONNECTION_ID()",
             mark)) {
       try {
         session.execute("KILL " + Long.parseLong(id));

@@ -1,18 +1,20 @@
 package dev.converge.database.postgres;
 
 import dev.converge.database.dialect.Batch;
+import dev.converge.database.dialect.Description;
 import dev.converge.database.dialect.Statements;
+import dev.converge.database.dialect.Storage;
 import dev.converge.database.dialect.StoredColumn;
 import dev.converge.database.dialect.StoredTable;
 import dev.converge.record.Fields;
 import dev.converge.record.Row;
 import dev.converge.record.RowBuilder;
 import dev.converge.record.Type;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
@@ -20,9 +22,16 @@ import java.util.stream.Stream;
 
 /**
  * Partial records of many shapes, as one update. Each row is widened to all the shapes' columns,
- * and ends with a mask that says which of them it sets, and then the version that it was found at.
+ * and ends with a mask that says which of them it sets.
  */
 final class MixedUpdate {
+  private static final StoredColumn MASK =
+      new StoredColumn(
+          "",
+          "",
+          new Description.Field("mask", "bytea", 0, null, false, Description.Origin.WRITER),
+          Storage.of(Type.BINARY));
+
   private final StoredTable table;
   private final List<Batch> batches;
   private final List<StoredColumn> columns;
@@ -36,31 +45,12 @@ final class MixedUpdate {
         table.columns().values().stream().filter(each -> names.contains(each.name())).toList();
   }
 
-  /** The forms of the staged columns, if all have one. */
-  Optional<Wire[]> wires() {
-    return Wire.of(Stream.concat(columns.stream(), table.version().stream()).toList())
-        .map(
-            wires -> {
-              List<Wire> all = new ArrayList<>(List.of(wires));
-              all.add(columns.size(), Wire.BYTEA);
-              return all.toArray(Wire[]::new);
-            });
-  }
-
-  /** A query that has the staged columns. */
-  String definition() {
-    StringJoiner select = new StringJoiner(", ", "SELECT ", " FROM " + table.sql());
-    IntStream.range(0, columns.size()).forEach(i -> select.add(columns.get(i).sql() + " AS c" + i));
-    select.add("''::bytea AS mask");
-    table.version().ifPresent(version -> select.add(version.sql() + " AS found"));
-    return select.toString();
-  }
-
   /** The widened rows. */
   Batch rows() {
     Fields fields =
         Fields.of(IntStream.rangeClosed(0, columns.size()).mapToObj(i -> "c" + i).toList());
-    Batch all = new Batch(table, columns, new ArrayList<>(), new ArrayList<>());
+    List<StoredColumn> masked = Stream.concat(columns.stream(), Stream.of(MASK)).toList();
+    Batch all = new Batch(table, masked, new ArrayList<>(), new ArrayList<>());
     RowBuilder widened = new RowBuilder();
     for (Batch batch : batches) {
       Fields shape = batch.rows().get(0).fields();
@@ -77,26 +67,29 @@ final class MixedUpdate {
     return all;
   }
 
-  String statement(String stage) {
+  /** The update from a source of {@link #rows}, whose last column is the version found. */
+  String statement(Unnest source) throws SQLException {
     StringJoiner set = new StringJoiner(", ");
-    StringJoiner where = new StringJoiner(" AND ");
+    StringJoiner where = new StringJoiner(" AND ").add(source.sameKey());
+    int mask = columns.size();
     for (int i = 0; i < columns.size(); i++) {
       String column = columns.get(i).sql();
-      if (table.schema().key().contains(columns.get(i).name())) {
-        where.add("t." + column + " = s.c" + i);
-      } else {
+      if (!table.schema().key().contains(columns.get(i).name())) {
         set.add(
-            column
-                + " = CASE get_byte(s.mask, "
-                + i
-                + ") WHEN 1 THEN s.c"
-                + i
-                + " ELSE t."
-                + column
-                + " END");
+            "%1$s = CASE get_byte(s.c%2$s, %3$s) WHEN 1 THEN s.c%3$s ELSE t.%1$s END"
+                .formatted(column, mask, i));
       }
     }
-    table.version().ifPresent(each -> where.add(Statements.stillAt("t." + each.sql(), "s.found")));
-    return "UPDATE " + table.sql() + " t SET " + set + " FROM " + stage + " s WHERE " + where;
+    table
+        .version()
+        .ifPresent(each -> where.add(Statements.stillAt("t." + each.sql(), "s.c" + (mask + 1))));
+    return "UPDATE "
+        + table.sql()
+        + " t SET "
+        + set
+        + " FROM "
+        + source.sql()
+        + " s WHERE "
+        + where;
   }
 }

@@ -33,9 +33,13 @@ final class PostgresConnecting implements Connecting {
     options.put("logServerErrorDetail", "false");
     options.put("socketTimeout", Integer.toString(purpose == Purpose.GENERAL ? 60 : SETUP_SECONDS));
     if (purpose != Purpose.GENERAL) {
-      // Results come as text, most of it canonical already; and no plan outlives a table's growth.
+      // Results come as text, most of it canonical already; and no query's plan outlives a table's
+      // growth.
       options.put("binaryTransfer", "false");
       options.put("prepareThreshold", "0");
+      options.put("maxSendBufferSize", Integer.toString(128 << 10));
+      // Bounds the plans of updates that the server keeps for each session.
+      options.put("preparedStatementCacheQueries", "64");
     }
     if ("verify-full".equals(chosen.get("sslmode")) && !chosen.containsKey("sslrootcert")) {
       options.put("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
@@ -56,19 +60,19 @@ final class PostgresConnecting implements Connecting {
         "SET TIME ZONE 'UTC'; SET extra_float_digits = 3; SET jit = off; SET IntervalStyle = postgres;"
             + " SET default_transaction_isolation = 'read committed'");
     if (purpose == Purpose.WRITE) {
-      // Staged rows have no statistics, and must be joined through the key's index.
+      // An update's plan is kept while its table grows, so it must go through the key's index.
       Session.execute(
           connection,
           "SET application_name = '%s'; SET lock_timeout = '%ss'; SET client_min_messages = error;"
                   .formatted(name(mark), LOCK_SECONDS)
-              + " SET enable_hashjoin = off; SET enable_mergejoin = off; SET random_page_cost = 1.1");
+              + " SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan");
     }
   }
 
   @Override
   public void endSessions(Session session, String mark) throws SQLException {
     session.strings(
-        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND state <> 'idle'",
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND state <> 'idle' AND pid <> pg_backend_pid()",
         name(mark));
   }
 

@@ -62,7 +62,7 @@ public final class PostgresDialect implements Dialect, Syntax {
 
   @Override
   public Bulk bulk() {
-    return new Copy();
+    return new PostgresBulk();
   }
 
   @Override

@@ -162,9 +162,7 @@ final class PostgresInspector implements Inspector {
   public List<String> writingProblems(Session session, boolean changesTables) throws SQLException {
     List<String> problems =
         session.strings(
-            "SELECT 'the account needs TEMPORARY on the database'"
-                + " WHERE NOT has_database_privilege(current_database(), 'TEMP')"
-                + " UNION ALL SELECT 'the database is read-only' WHERE current_setting('transaction_read_only') = 'on'");
+            "SELECT 'the database is read-only' WHERE current_setting('transaction_read_only') = 'on'");
     if (changesTables) {
       problems.addAll(
           session.strings(

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.converge.database.dialect.Capacity;
 import dev.converge.database.dialect.Codec;
 import dev.converge.database.dialect.StoredColumn;
+import dev.converge.record.Row;
 import dev.converge.record.Type;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -16,7 +17,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.postgresql.util.ByteConverter;
 
-/** The binary forms in which COPY takes canonical values. */
+/** The binary forms in which COPY and arrays take canonical values. */
 enum Wire {
   TEXT,
   JSONB,
@@ -33,18 +34,24 @@ enum Wire {
   BYTEA,
   UUID;
 
+  /** The most bytes by which a value's form can exceed its text. */
+  static final int SLACK = 64;
+
   private static final long DAYS_TO_2000 = LocalDate.of(2000, 1, 1).toEpochDay();
   private static final long MICROS_PER_DAY = 86_400_000_000L;
   private static final int DATE_AND_SPACE = 11;
   private static final int WHOLE_SECONDS = 8;
 
-  /** The forms for some columns, if all their types have one here. */
-  static Optional<Wire[]> of(List<StoredColumn> columns) {
-    Wire[] wires = columns.stream().flatMap(column -> of(column).stream()).toArray(Wire[]::new);
-    return wires.length == columns.size() ? Optional.of(wires) : Optional.empty();
+  /** Whether all these columns' types have a form here. */
+  static boolean carriesAll(List<StoredColumn> columns) {
+    return columns.stream().allMatch(column -> find(column).isPresent());
   }
 
-  private static Optional<Wire> of(StoredColumn column) {
+  static Wire of(StoredColumn column) {
+    return find(column).orElseThrow();
+  }
+
+  private static Optional<Wire> find(StoredColumn column) {
     return switch (column.field().type()) {
       case "text", "varchar", "bpchar", "json", "enum" -> Optional.of(TEXT);
       case "timestamptz" -> Optional.of(TIMESTAMP);
@@ -70,8 +77,26 @@ enum Wire {
     };
   }
 
-  /** Writes a value's length and then its bytes. The buffer has room for its text and 64 more. */
-  void write(ByteBuffer out, byte[] text, int start, int length) {
+  /** The most bytes that so many values take without their lengths, given those of their text. */
+  int room(int values, int textBytes) {
+    return switch (this) {
+      case TEXT -> textBytes;
+      case BOOL -> values;
+      case INT8, TIMESTAMP -> values * Long.BYTES;
+      default -> textBytes + values * SLACK;
+    };
+  }
+
+  /** Writes a value's length and then its bytes, to a buffer that has the room. */
+  void write(ByteBuffer out, Row row, int index) {
+    if (row.isNull(index)) {
+      out.putInt(-1);
+    } else {
+      write(out, row.bytes(), row.start(index), row.length(index));
+    }
+  }
+
+  private void write(ByteBuffer out, byte[] text, int start, int length) {
     switch (this) {
       case TEXT -> out.putInt(length).put(text, start, length);
       case JSONB -> out.putInt(length + 1).put((byte) 1).put(text, start, length);

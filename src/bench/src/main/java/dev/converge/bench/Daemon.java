@@ -1,5 +1,6 @@
 package dev.converge.bench;
 
+import dev.converge.message.Plan;
 import dev.converge.testkit.AgentProcess;
 import dev.converge.testkit.RabbitMq;
 import dev.converge.testkit.Scratch;
@@ -58,6 +59,12 @@ final class Daemon implements AutoCloseable {
   public void close() {
     // By SIGTERM, so that a profiler in JAVA_OPTS writes its file.
     process.terminate();
+    // An outage explains a slow run.
+    process
+        .log()
+        .lines()
+        .filter(line -> line.contains("event=waiting"))
+        .forEach(System.err::println);
     process.close();
     home.close();
   }

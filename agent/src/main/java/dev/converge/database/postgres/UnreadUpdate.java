@@ -1,0 +1,55 @@
+package dev.converge.database.postgres;
+
+import dev.converge.database.dialect.Batch;
+import dev.converge.database.dialect.Bulk;
+import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.Staging;
+import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** Updates rows that were not read first: those that exist, at the version given or a lower one. */
+final class UnreadUpdate implements Bulk {
+  private static final Set<String> TEXTS = Set.of("text", "varchar");
+  private static final Set<String> OTHER_KEYS = Set.of("int2", "int4", "int8", "uuid");
+  private static final Set<String> VERSIONS =
+      Set.of("int2", "int4", "int8", "timestamp", "timestamptz");
+
+  /** Whether the server tells these rows' keys apart, and orders their versions, as Java does. */
+  static boolean serves(StoredTable table, List<StoredColumn> columns) {
+    return Wire.carriesAll(columns)
+        && table.key().stream().allMatch(key -> isOf(TEXTS, key) || isOf(OTHER_KEYS, key))
+        && table.version().stream().allMatch(version -> isOf(VERSIONS, version));
+  }
+
+  @Override
+  public long update(Session session, Batch batch) throws SQLException {
+    Unnest source = new Unnest(session, batch);
+    StringBuilder sql =
+        new StringBuilder(
+                new Staging(batch)
+                    .statement("UPDATE %1$s t SET %5$s FROM %2$s s WHERE ", source.sql()))
+            .append(source.sameKey());
+    for (StoredColumn key : batch.table().key()) {
+      if (isOf(TEXTS, key)) {
+        // The column's own collation finds the row, but may take "a" for "A".
+        sql.append(
+            " AND t.%s IS NOT DISTINCT FROM s.c%s%s"
+                .formatted(key.sql(), batch.indexOf(key), PostgresTypes.BYTE_ORDER));
+      }
+    }
+    batch
+        .table()
+        .version()
+        .map(
+            each -> " AND (t.%s > s.c%s) IS NOT TRUE".formatted(each.sql(), batch.columns().size()))
+        .ifPresent(sql::append);
+    return source.feed(sql.toString());
+  }
+
+  private static boolean isOf(Set<String> types, StoredColumn column) {
+    return types.contains(column.field().type());
+  }
+}

@@ -193,6 +193,10 @@ public final class Broker implements AutoCloseable {
     }
   }
 
+  Optional<Oversize> oversize() {
+    return Optional.ofNullable(oversize).map(Oversize::new);
+  }
+
   Line publishing() {
     return publishing;
   }

@@ -83,7 +83,7 @@ public final class Division implements AutoCloseable {
   }
 
   private void countWhilePresent(String queue) {
-    try (Inbox presence = new Inbox(broker, queue, Inbox.FEW, null)) {
+    try (Inbox presence = new Inbox(broker, queue, Inbox.FEW, connection -> 1)) {
       while (!presence.hasEnded()) {
         counted(broker.declare(queue).consumers());
         Threads.sleep(LOOK_INTERVAL);

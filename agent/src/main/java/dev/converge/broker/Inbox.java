@@ -34,11 +34,17 @@ public final class Inbox implements AutoCloseable {
   /** In place of a number of bytes: hold two deliveries, and never stop reading the socket. */
   public static final long FEW = Long.MAX_VALUE;
 
+  /** Sets up what shows other agents who consumes, and gives the most deliveries to hold. */
+  interface Preface {
+    int on(Connection connection) throws IOException;
+  }
+
   private final Broker broker;
   private final String queue;
   private final long maxBytes;
   private final Connection connection;
   private final Channel channel;
+  private final int prefetch;
 
   private final Deque<Delivery> waiting = new ArrayDeque<>();
   private final Deque<Delivery> taken = new ArrayDeque<>();
@@ -46,27 +52,25 @@ public final class Inbox implements AutoCloseable {
   private long bytes;
   private long received;
   private int singly;
+  private boolean cramped;
   private @Nullable OutageException ended;
 
   /**
    * Begins to consume.
    *
-   * @param marks what shows others who consumes
+   * @param preface what is done on the connection first
    */
-  Inbox(Broker broker, String queue, long maxBytes, @Nullable Marks marks) {
+  Inbox(Broker broker, String queue, long maxBytes, Preface preface) {
     this.broker = broker;
     this.queue = queue;
     this.maxBytes = maxBytes;
     this.connection =
         broker.connect("consuming " + queue, factory -> factory.setSharedExecutor(new Inline()));
     try {
-      if (marks != null) {
-        marks.set(connection);
-      }
+      int most = preface.on(connection);
+      prefetch = maxBytes == FEW ? 2 : most;
       channel = connection.createChannel();
-      // Never varied: a quorum queue keeps order only if a consumer takes all that the last
-      // returned.
-      channel.basicQos(maxBytes == FEW ? 2 : broker.settings().prefetch());
+      channel.basicQos(prefetch);
       channel.basicConsume(queue, false, new Receiver());
       forbidMoving();
     } catch (IOException | RuntimeException e) {
@@ -91,6 +95,16 @@ public final class Inbox implements AutoCloseable {
 
   public String queue() {
     return queue;
+  }
+
+  /** The most deliveries that it holds. */
+  public int prefetch() {
+    return prefetch;
+  }
+
+  /** Whether it ended because its prefetch was too small for the messages that came. */
+  synchronized boolean wasCramped() {
+    return cramped;
   }
 
   /**
@@ -162,6 +176,15 @@ public final class Inbox implements AutoCloseable {
     return next;
   }
 
+  /**
+   * Frees the body of a delivery that has been decoded, unless a quarantine may have to park it.
+   */
+  public synchronized void spare(Delivery decoded) {
+    if (singly == 0) {
+      decoded.dropBody();
+    }
+  }
+
   /** Acknowledges a delivery and every one before it. */
   public void acknowledge(Delivery last) {
     try {
@@ -171,7 +194,7 @@ public final class Inbox implements AutoCloseable {
     }
     synchronized (this) {
       while (!taken.isEmpty() && taken.getFirst().tag() <= last.tag()) {
-        bytes -= taken.removeFirst().body().length;
+        bytes -= taken.removeFirst().size();
         singly = Math.max(0, singly - 1);
       }
       notifyAll();
@@ -199,14 +222,19 @@ public final class Inbox implements AutoCloseable {
       if (!Thread.currentThread().isInterrupted()) {
         Event.error("failed").with("queue", queue).log(e);
       }
-      end(new OutageException(e.toString(), null, e));
+      end(new OutageException(e.getClass().getName(), null, e));
     }
   }
 
   private synchronized void receive(Delivery delivery) {
     received++;
     waiting.add(delivery);
-    bytes += delivery.body().length;
+    bytes += delivery.size();
+    // Redeliveries come first, and any that are left would be put ahead of those that this returns.
+    if (isFullOfSmallMessages() && !delivery.isRedelivered()) {
+      cramped = true;
+      end(new OutageException("small messages call for a larger prefetch", null, null));
+    }
     notifyAll();
     while (bytes >= maxBytes && ended == null) {
       await(0);
@@ -214,6 +242,13 @@ public final class Inbox implements AutoCloseable {
     if (ended != null) {
       waiting.clear();
     }
+  }
+
+  private boolean isFullOfSmallMessages() {
+    return maxBytes != FEW
+        && prefetch < broker.settings().prefetch()
+        && waiting.size() + taken.size() >= prefetch
+        && bytes < maxBytes / 4;
   }
 
   /**
@@ -249,6 +284,8 @@ public final class Inbox implements AutoCloseable {
     @Override
     public void handleShutdownSignal(String consumer, ShutdownSignalException signal) {
       end(broker.outage(signal));
+      // Its owner may be waiting out an outage, and the connection would keep standbys off.
+      Threads.start("close", Inbox.this::close);
     }
   }
 

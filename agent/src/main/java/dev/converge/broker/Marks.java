@@ -59,18 +59,18 @@ record Marks(Broker broker, String queue, Supplier<String> identity) {
   }
 
   private String twin() {
-    return stem() + ".agents";
+    return stem(queue) + ".agents";
   }
 
   private String anyAgent() {
-    return stem() + ".held";
+    return stem(queue) + ".held";
   }
 
   private String ours() {
     return anyAgent() + "." + digest(identity.get());
   }
 
-  private String stem() {
+  static String stem(String queue) {
     return queue.getBytes(UTF_8).length > LONGEST_STEM ? digest(queue) : queue;
   }
 

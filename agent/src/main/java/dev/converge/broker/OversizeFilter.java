@@ -3,17 +3,11 @@ package dev.converge.broker;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.impl.Frame;
 import com.rabbitmq.client.impl.SocketFrameHandler;
-import dev.converge.message.Decoder;
 import dev.converge.record.Limits;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,12 +19,12 @@ final class OversizeFilter extends SocketFrameHandler {
   /** Where a content header has its body's size. */
   private static final int SIZE_OFFSET = 4;
 
-  private final Path directory;
+  private final Oversize oversize;
   private @Nullable Frame note;
 
   OversizeFilter(Socket socket, Path directory) throws IOException {
     super(socket);
-    this.directory = directory;
+    this.oversize = new Oversize(directory);
   }
 
   @Override
@@ -45,33 +39,10 @@ final class OversizeFilter extends SocketFrameHandler {
     if (size <= Limits.MESSAGE_BYTES) {
       return frame;
     }
-    byte[] body = Decoder.noteOfOversize(size, keep(size));
+    byte[] body = oversize.keep(size, this::nextPiece);
     note = new Frame(AMQP.FRAME_BODY, frame.getChannel(), body);
     return new Frame(
         AMQP.FRAME_HEADER, frame.getChannel(), header.putLong(SIZE_OFFSET, body.length).array());
-  }
-
-  /** Returns once the body is on disk, under a name that a second delivery of it gets too. */
-  private String keep(long size) throws IOException {
-    Path partial = Files.createTempFile(Files.createDirectories(directory), "partial", null);
-    try {
-      CRC32 sum = new CRC32();
-      try (FileChannel file = FileChannel.open(partial, StandardOpenOption.WRITE)) {
-        while (file.position() < size) {
-          byte[] piece = nextPiece();
-          sum.update(piece);
-          for (ByteBuffer rest = ByteBuffer.wrap(piece); rest.hasRemaining(); ) {
-            file.write(rest);
-          }
-        }
-        file.force(true);
-      }
-      String name = "%d-%08x.json".formatted(size, sum.getValue());
-      Files.move(partial, directory.resolve(name), StandardCopyOption.ATOMIC_MOVE);
-      return name;
-    } finally {
-      Files.deleteIfExists(partial);
-    }
   }
 
   /** RabbitMQ sends a body's frames together, with at most heartbeats between them. */

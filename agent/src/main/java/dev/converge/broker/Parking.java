@@ -2,11 +2,14 @@ package dev.converge.broker;
 
 import dev.converge.message.Ciphers;
 import dev.converge.status.Event;
+import dev.converge.status.OutageException;
 import dev.converge.status.TaskStatus;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Sets messages aside, and summarises a flood of them in the log. One thread owns it. */
@@ -37,8 +40,7 @@ public final class Parking {
     // The embedded broker forgets at exit, and the source still has every record.
     if (!broker.settings().isLocal()) {
       for (Parked parked : messages) {
-        publisher.publish(
-            broker.queues().parked(), parked.message().body(), parked.headers(ciphers));
+        publisher.publish(broker.queues().parked(), bodyOf(parked), parked.headers(ciphers));
       }
       publisher.confirm();
     }
@@ -51,6 +53,20 @@ public final class Parking {
                 Collectors.toList()))
         .values()
         .forEach(this::log);
+  }
+
+  /** A record that is written out afresh can outgrow what the broker takes. */
+  private byte[] bodyOf(Parked parked) {
+    byte[] body = parked.message().body();
+    Optional<Oversize> oversize = broker.oversize();
+    try {
+      return body.length <= Publisher.MAX_MESSAGE_BYTES || oversize.isEmpty()
+          ? body
+          : oversize.get().keep(body.length, () -> body);
+    } catch (IOException e) {
+      throw new OutageException(
+          "a large message cannot be kept in the data directory: " + e, null, e);
+    }
   }
 
   private void log(List<Parked> alike) {

@@ -30,7 +30,7 @@ final class Quarantine {
 
   void blame(Inbox inbox, Throwable bug) {
     List<Delivery> inHand = inbox.inHand();
-    byte[] alone = inHand.size() == 1 ? inHand.get(0).body() : null;
+    byte[] alone = inHand.size() == 1 ? inHand.get(0).bodyIfKept() : null;
     if (alone == null || !Arrays.equals(alone, accused)) {
       suspects = inHand.size();
       accused = alone;

@@ -1,11 +1,14 @@
 package dev.converge.broker;
 
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Connection;
 import dev.converge.status.Event;
 import dev.converge.status.Interval;
 import dev.converge.status.OutageException;
 import dev.converge.status.Patience;
 import dev.converge.status.TaskStatus;
 import dev.converge.status.Threads;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -47,6 +50,7 @@ public final class Seat implements AutoCloseable {
   private final TaskStatus status;
   private final Work work;
   private final Quarantine quarantine;
+  private final Tenure tenure;
   private final Interval trials = new Interval(TRIAL_INTERVAL);
   private final CompletableFuture<Optional<String>> settled = new CompletableFuture<>();
   private final Thread thread;
@@ -70,6 +74,7 @@ public final class Seat implements AutoCloseable {
     this.status = status;
     this.work = work;
     this.quarantine = new Quarantine(broker, status);
+    this.tenure = new Tenure(broker, queue);
     this.division = new Division(broker);
     this.thread = Threads.named(queue).newThread(this::run);
   }
@@ -179,8 +184,15 @@ public final class Seat implements AutoCloseable {
 
   private @Nullable Inbox consume(Predicate<Inbox> isOurs) {
     work.prepare();
-    Inbox inbox =
-        new Inbox(broker, queue, maxBytes, claim == null ? null : claim.marks(broker, queue));
+    Inbox inbox;
+    try {
+      inbox = new Inbox(broker, queue, maxBytes, this::announce);
+    } catch (OutageException e) {
+      if (Broker.refusalIn(e) == AMQP.RESOURCE_LOCKED) {
+        return null;
+      }
+      throw e;
+    }
     boolean ours = false;
     try {
       ours = isOurs.test(inbox);
@@ -190,6 +202,15 @@ public final class Seat implements AutoCloseable {
         inbox.close();
       }
     }
+  }
+
+  private int announce(Connection connection) throws IOException {
+    if (claim != null) {
+      claim.marks(broker, queue).set(connection);
+    } else if (!broker.settings().isLocal()) {
+      return tenure.begin(connection);
+    }
+    return broker.settings().prefetch();
   }
 
   private void serve(Inbox inbox) {
@@ -217,6 +238,9 @@ public final class Seat implements AutoCloseable {
         quarantine.blame(inbox, bug);
       }
     } finally {
+      if (inbox.wasCramped()) {
+        tenure.widen();
+      }
       watch.close();
       serving = null;
       seenTakenAt = Instant.now();

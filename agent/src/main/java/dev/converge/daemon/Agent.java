@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 /** The roles that one process runs, and all that they hold open. One thread starts them. */
 public final class Agent implements AutoCloseable {
   /** Decoded, batched and staged, a message takes several times its own size. */
-  private static final int HEAP_PER_INBOX_BYTE = 24;
+  private static final int HEAP_PER_INBOX_BYTE = 16;
 
   private static final long LEAST_INBOX_BYTES = 1 << 20;
   private static final long MOST_INBOX_BYTES = 32 << 20;

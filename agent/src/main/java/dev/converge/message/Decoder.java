@@ -90,7 +90,9 @@ public final class Decoder {
     Matcher note = OVERSIZE_NOTE.matcher(new String(message, UTF_8));
     if (note.matches()) {
       throw new InvalidRecordException(
-          tooLarge(Long.parseLong(note.group(1)))
+          (Long.parseLong(note.group(1)) > Limits.MESSAGE_BYTES
+                  ? tooLarge(Long.parseLong(note.group(1)))
+                  : "the message was too large to park")
               + "; it is kept as oversize/"
               + note.group(2)
               + " in the data directory");

@@ -39,7 +39,7 @@ final class Intake implements AutoCloseable {
     this.unpacker = new Unpacker(settings, inbox.queue());
     this.maxRecords = settings.maxBatchSize();
     // Under half of what the inbox holds, so that the next arrives while this is written.
-    this.maxDeliveries = Math.max(1, settings.connection().prefetch() / 2);
+    this.maxDeliveries = Math.max(1, inbox.prefetch() / 2);
     this.maxBytes = inboxBytes / 3;
     this.thread = Threads.start("decode", this::decodeAll);
   }
@@ -59,7 +59,7 @@ final class Intake implements AutoCloseable {
       Batch one = take();
       changes.addAll(one.changes());
       unreadable.addAll(one.unreadable());
-      bytes += one.last().body().length;
+      bytes += one.last().size();
       if (one.barrier() != null
           || decoded.isEmpty()
           || changes.size() + unreadable.size() + weight(decoded.getFirst()) > maxRecords
@@ -88,7 +88,7 @@ final class Intake implements AutoCloseable {
   private synchronized Batch take() {
     Batch one = decoded.removeFirst();
     records -= weight(one);
-    decodedBytes -= one.last().body().length;
+    decodedBytes -= one.last().size();
     notifyAll();
     return one;
   }
@@ -113,7 +113,11 @@ final class Intake implements AutoCloseable {
         () -> {
           while (true) {
             for (Delivery delivery : inbox.take(DELIVERIES_PER_TAKE)) {
-              add(unpacker.unpack(delivery));
+              Batch one = unpacker.unpack(delivery);
+              if (one.barrier() == null) {
+                inbox.spare(delivery);
+              }
+              add(one);
             }
           }
         });
@@ -126,7 +130,7 @@ final class Intake implements AutoCloseable {
   private synchronized void add(Batch one) {
     decoded.add(one);
     records += weight(one);
-    decodedBytes += one.last().body().length;
+    decodedBytes += one.last().size();
     // Waking the writer for each of a flood's small messages would cost more than decoding them.
     if (decoded.size() == 1 || isFull()) {
       notifyAll();
@@ -138,7 +142,7 @@ final class Intake implements AutoCloseable {
   private static int weight(Batch one) {
     return one.barrier() == null
         ? one.changes().size() + one.unreadable().size()
-        : one.last().body().length / BYTES_PER_LISTED_KEY;
+        : one.last().size() / BYTES_PER_LISTED_KEY;
   }
 
   private synchronized void waitWhile(BooleanSupplier condition) {

@@ -51,6 +51,28 @@ public final class WriteRule {
     tombstone = stamp;
   }
 
+  /**
+   * Tells it, in place of {@link #foundRow}, to take the row to be at the version of its first
+   * change. The outcome is the same for any lower one, so a write need only check for a higher.
+   */
+  public void presumeRow(Change first) {
+    if (!stored) {
+      foundRow(schema.versionOf(first.row()));
+    }
+  }
+
+  /** Whether {@link #presumeRow} holds for this change, if its key has no tombstone. */
+  public static boolean allowsPresuming(TableSchema schema, Change change) {
+    return change.action() == Change.Action.UPSERT
+        && change.expected() == null
+        && change.row().fields().size() > schema.key().size()
+        && (schema.version() == null || change.row().get(schema.version()) != null);
+  }
+
+  public boolean hasTombstone() {
+    return tombstone != null;
+  }
+
   public void apply(Change change) {
     Instant stamp = change.stamp();
     if (stamp != null && tombstone != null && stamp.isBefore(tombstone)) {

@@ -1,5 +1,6 @@
 package dev.converge.faults;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.converge.record.Limits;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -62,6 +64,32 @@ class LimitsTest {
       }
       assertThat(Files.getPosixFilePermissions(data))
           .allMatch(each -> each.name().startsWith("OWNER"));
+    }
+  }
+
+  @Test
+  void refusedRecordThatOutgrowsAMessageIsKeptInAFile() throws IOException {
+    try (Site site = new Site(directory)) {
+      site.target.execute("CREATE TABLE item (sys_id text PRIMARY KEY, state text, n integer)");
+      Path conf = site.machine("one", site.subscribe());
+      site.runHere(conf);
+      // In base64 each three quotation marks take four bytes, and in JSON six.
+      String xml = "<item><sys_id>big</sys_id><n>x</n><state>%s</state></item>";
+      String value =
+          Base64.getEncoder().encodeToString(xml.formatted("\"".repeat(9 << 20)).getBytes(UTF_8));
+
+      site.publish(
+          site.queue,
+          Stream.of(
+              "{\"name\":\"item.bulk\",\"attributes\":\"cipher=3\",\"value\":\"" + value + "\"}"));
+
+      site.eventually(() -> assertThat(site.waiting(site.queues().parked())).isOne());
+      assertThat(Site.command(conf, "parked", "list").out()).contains("big", "column n");
+      try (Stream<Path> kept = Files.list(conf.resolveSibling("data").resolve("oversize"))) {
+        assertThat(kept.toList())
+            .singleElement()
+            .satisfies(file -> assertThat(Files.size(file)).isGreaterThan(18 << 20));
+      }
     }
   }
 

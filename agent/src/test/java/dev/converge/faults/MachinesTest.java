@@ -61,7 +61,6 @@ class MachinesTest {
   }
 
   @Test
-  @Tag("slow")
   void threeAgentsDivideTheShardsAndOutliveTheOneWithShareAndMonitor() {
     try (Site site = new Site(directory).sharded(3)) {
       String settings =

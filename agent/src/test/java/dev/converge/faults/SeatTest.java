@@ -11,6 +11,7 @@ import dev.converge.broker.ParkedQueue;
 import dev.converge.broker.Publisher;
 import dev.converge.broker.Seat;
 import dev.converge.config.SettingsFiles;
+import dev.converge.loop.Rig;
 import dev.converge.message.Ack;
 import dev.converge.message.Envelope;
 import dev.converge.status.OutageException;
@@ -21,8 +22,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -56,10 +59,16 @@ class SeatTest {
   }
 
   private Seat seat(long maxBytes, Consumer<Inbox> serving) {
+    return seat(maxBytes, () -> {}, serving);
+  }
+
+  private Seat seat(long maxBytes, Runnable preparing, Consumer<Inbox> serving) {
     Seat.Work work =
         new Seat.Work() {
           @Override
-          public void prepare() {}
+          public void prepare() {
+            preparing.run();
+          }
 
           @Override
           public void serve(Inbox inbox) {
@@ -79,6 +88,7 @@ class SeatTest {
             List<Delivery> batch = inbox.take(10);
             List<String> texts =
                 batch.stream().map(each -> new String(each.body(), UTF_8)).toList();
+            batch.forEach(inbox::spare);
             if (texts.contains("bug")) {
               throw new IllegalStateException();
             }
@@ -95,6 +105,49 @@ class SeatTest {
     new ParkedQueue(broker)
         .browse(10, each -> parked.add(new String(each.message().body(), UTF_8)));
     assertThat(parked).containsOnly("bug");
+  }
+
+  @Test
+  void twoAgentsThatFindAQueueVacantAtOnceDoNotBothTakeIt() {
+    CountDownLatch looked = new CountDownLatch(2);
+    Runnable together =
+        () -> {
+          looked.countDown();
+          Rig.eventually(() -> assertThat(looked.getCount()).isZero());
+        };
+
+    try (Seat one = seat(1 << 20, together, inbox -> inbox.take(1));
+        Seat other = seat(1 << 20, together, inbox -> inbox.take(1))) {
+      one.awaitSettled();
+      other.awaitSettled();
+
+      assertThat(List.of(one.isTaken(), other.isTaken())).containsExactlyInAnyOrder(true, false);
+    }
+  }
+
+  @Test
+  void floodOfSmallMessagesWidensTheShardForEveryLaterAgentAndKeepsItsOrder() {
+    List<String> sent = IntStream.range(0, 600).mapToObj(Integer::toString).toList();
+    site.publish(site.queue, sent.stream());
+    List<Integer> prefetches = new CopyOnWriteArrayList<>();
+    List<String> held = new CopyOnWriteArrayList<>();
+    Consumer<Inbox> hoarding =
+        inbox -> {
+          prefetches.add(inbox.prefetch());
+          held.clear();
+          while (true) {
+            inbox.take(10).forEach(each -> held.add(new String(each.body(), UTF_8)));
+          }
+        };
+
+    for (int agent = 0; agent < 2; agent++) {
+      held.clear();
+      try (Seat unused = seat(1 << 20, hoarding)) {
+        site.eventually(() -> assertThat(List.copyOf(held)).isEqualTo(sent));
+      }
+    }
+
+    assertThat(prefetches).containsExactly(200, 2_000, 2_000);
   }
 
   @Test

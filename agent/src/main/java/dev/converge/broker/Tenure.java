@@ -1,0 +1,61 @@
+package dev.converge.broker;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.BuiltinExchangeType;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
+import java.io.IOException;
+import java.util.Map;
+
+/**
+ * How an agent comes to consume a shard: alone, and with the right prefetch. A seat's thread owns
+ * it.
+ *
+ * <p>RabbitMQ reads a whole prefetch of messages into memory before it delivers one, so a shard
+ * starts narrow, and is widened when small messages flood it. It is never narrowed again: a quorum
+ * queue keeps order only if a consumer takes all that the last one returned. A durable exchange
+ * tells every agent that it is wide.
+ */
+final class Tenure {
+  private static final int NARROW = 200;
+
+  private final Broker broker;
+  private final String queue;
+  private boolean widens;
+
+  Tenure(Broker broker, String queue) {
+    this.broker = broker;
+    this.queue = queue;
+  }
+
+  /** Has the next stint be wide. */
+  void widen() {
+    widens = true;
+  }
+
+  /**
+   * Keeps other agents off the shard for as long as the connection lasts, and gives the prefetch.
+   * The broker leaves those who wait behind a single active consumer out of its count, so two
+   * agents that come at once could not tell otherwise.
+   *
+   * @throws IOException with {@link AMQP#RESOURCE_LOCKED} if another agent has the shard
+   */
+  int begin(Connection connection) throws IOException {
+    int most = broker.settings().prefetch();
+    String mark = Marks.stem(queue) + ".wide";
+    try {
+      Channel channel = connection.createChannel();
+      channel.queueDeclare(Marks.stem(queue) + ".held", false, true, false, Map.of());
+      if (widens) {
+        channel.exchangeDeclare(mark, BuiltinExchangeType.FANOUT, true, false, true, Map.of());
+      }
+    } catch (IOException e) {
+      if (Broker.refusalIn(e) != AMQP.ACCESS_REFUSED) {
+        throw e;
+      }
+      // An account that can leave no mark is always wide.
+      return most;
+    }
+    return broker.hasExchange(mark) ? most : Math.min(most, NARROW);
+  }
+}

@@ -1,6 +1,5 @@
 package dev.converge.bench;
 
-import dev.converge.message.Plan;
 import dev.converge.testkit.AgentProcess;
 import dev.converge.testkit.RabbitMq;
 import dev.converge.testkit.Scratch;

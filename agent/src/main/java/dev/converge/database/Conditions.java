@@ -82,9 +82,9 @@ record Conditions(Dialect dialect, StoredTable table) {
   private Sql listed(StoredColumn column, List<String> texts) {
     List<Sql> tests = new ArrayList<>();
     List<String> values = texts.stream().filter(text -> !text.isEmpty()).toList();
-    for (int from = 0; from < values.size(); from += Filters.LISTED) {
+    for (int from = 0; from < values.size(); from += Syntax.LISTED) {
       Sql list = new Sql(column.tested() + " IN (");
-      List<String> some = values.subList(from, Math.min(from + Filters.LISTED, values.size()));
+      List<String> some = values.subList(from, Math.min(from + Syntax.LISTED, values.size()));
       tests.add(list.join(", ", some, text -> list.add(value(column, stored(text)))).add(")"));
     }
     if (values.size() < texts.size() || tests.isEmpty()) {

@@ -14,8 +14,6 @@ import java.util.stream.IntStream;
 
 /** Tests of keys and ranges, as bound SQL. */
 final class Filters {
-  // MariaDB turns a list of 1,000 into a join; Oracle takes none that is longer.
-  static final int LISTED = 999;
   // Within SQL Server's parameters, and SQLite's depth of expression.
   private static final int COMPOSITE_VALUES = 400;
 
@@ -33,7 +31,7 @@ final class Filters {
         return List.of(whole.get());
       }
     }
-    int size = columns.size() == 1 ? LISTED : Math.max(1, COMPOSITE_VALUES / columns.size());
+    int size = columns.size() == 1 ? Syntax.LISTED : Math.max(1, COMPOSITE_VALUES / columns.size());
     List<Sql> tests = new ArrayList<>();
     for (int from = 0; from < keys.size(); from += size) {
       List<Key> some = keys.subList(from, Math.min(from + size, keys.size()));

@@ -35,7 +35,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What the databases that run here as servers also do alike: accounts, sessions and triggers. */
-public abstract class ServerContract extends DatabaseContract implements WorkersContract {
+public abstract class ServerContract extends DatabaseContract
+    implements WorkersContract, LongRunContract {
   /** Makes an account with the password {@code word} that may only read the incident table. */
   protected abstract void createReader(String name);
 

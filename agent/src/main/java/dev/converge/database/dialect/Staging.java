@@ -48,6 +48,15 @@ public record Staging(Batch batch) {
         StoredColumn.list(batch.assigned(), column -> "t." + equality(column)));
   }
 
+  /** The test of a row that was not read: it has no higher version than the source gives. */
+  public String noHigherVersion() {
+    return batch
+        .table()
+        .version()
+        .map(each -> "(t.%s > s.c%s) IS NOT TRUE".formatted(each.sql(), batch.columns().size()))
+        .orElse("1 = 1");
+  }
+
   private String equality(StoredColumn column) {
     return column.sql() + " = s.c" + batch.indexOf(column);
   }

@@ -6,6 +6,9 @@ import java.util.Optional;
 
 /** Where a kind of database's SQL and limits differ from the others'. */
 public interface Syntax {
+  /** The longest list. MariaDB turns one of 1,000 into a join; Oracle takes none that is longer. */
+  int LISTED = 999;
+
   /** How the database treats the letter case of names. */
   enum Casing {
     EXACT,

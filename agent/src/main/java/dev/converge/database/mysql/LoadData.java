@@ -10,12 +10,13 @@ import dev.converge.database.dialect.Session;
 import dev.converge.database.dialect.Staging;
 import dev.converge.database.dialect.Statements;
 import dev.converge.database.dialect.StoredColumn;
+import dev.converge.database.dialect.StoredTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -28,10 +29,7 @@ final class LoadData implements Bulk {
   private static final int LOADED_ROWS = 16;
   private static final Pattern NUMBERS_TIMES_AND_BYTES =
       Pattern.compile(".*int( .*)?|decimal|double|float|date.*|time.*|.*blob|.*binary");
-  private static final String STAGE = "converge_stage";
   private static final int UNSAFE_FOR_STATEMENT_LOG = 1592;
-  // No grant; not within a transaction under GTIDs; the engine is missing or switched off.
-  private static final Set<Integer> NO_STAGE = Set.of(1044, 1142, 1785, 1787, 1286, 1290, 3161);
 
   @Override
   public long insert(Session session, Batch batch) throws SQLException {
@@ -44,13 +42,30 @@ final class LoadData implements Bulk {
 
   @Override
   public long update(Session session, Batch batch) throws SQLException {
-    Staging staging = new Staging(batch);
-    if (!loads(session, batch) || !stage(session, staging)) {
-      return Statements.update(session, batch);
+    return stages(session, batch)
+        ? new StagedUpdate(session, batch).ofRowsAsFound()
+        : Statements.update(session, batch);
+  }
+
+  @Override
+  public Optional<Bulk> unread(StoredTable table, List<StoredColumn> columns) {
+    return StagedUpdate.servesUnread(table) ? Optional.of(new Unread()) : Optional.empty();
+  }
+
+  /** Where the server forbids a stage it updates nothing, and the rows are then read after all. */
+  private static final class Unread implements Bulk {
+    @Override
+    public long update(Session session, Batch batch) throws SQLException {
+      return stages(session, batch) ? new StagedUpdate(session, batch).ofUnreadRows() : 0;
     }
-    load(session, STAGE, List.of(staging.names().split(", ", -1)), batch);
-    return session.execute(
-        staging.statement("UPDATE %2$s s STRAIGHT_JOIN %1$s t ON %3$s SET %6$s WHERE %4$s", STAGE));
+  }
+
+  private static boolean stages(Session session, Batch batch) throws SQLException {
+    boolean staged = loads(session, batch) && new StagedUpdate(session, batch).createStage();
+    if (staged) {
+      load(session, StagedUpdate.STAGE, List.of(new Staging(batch).names().split(", ", -1)), batch);
+    }
+    return staged;
   }
 
   private static boolean loads(Session session, Batch batch) throws SQLException {
@@ -65,22 +80,6 @@ final class LoadData implements Bulk {
             .getStringProperty(PropertyKey.allowLoadLocalInfileInPath)
             .isExplicitlySet()
         && session.strings("SELECT @@local_infile").equals(List.of("1"));
-  }
-
-  /** MyISAM keeps no undo log and no index, which a table that is read once does not need. */
-  private static boolean stage(Session session, Staging staging) throws SQLException {
-    try {
-      session.execute("DROP TEMPORARY TABLE IF EXISTS " + STAGE);
-      session.execute(
-          "CREATE TEMPORARY TABLE %s ENGINE=MyISAM AS SELECT %s FROM %s LIMIT 0"
-              .formatted(STAGE, staging.aliased(StoredColumn::sql), staging.batch().table().sql()));
-      return true;
-    } catch (SQLException e) {
-      if (NO_STAGE.contains(e.getErrorCode())) {
-        return false;
-      }
-      throw e;
-    }
   }
 
   private static long load(Session session, String table, List<String> names, Batch batch)

@@ -9,6 +9,7 @@ import dev.converge.database.dialect.StoredTable;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
+import java.util.StringJoiner;
 
 /** Updates rows that were not read first: those that exist, at the version given or a lower one. */
 final class UnreadUpdate implements Bulk {
@@ -27,26 +28,19 @@ final class UnreadUpdate implements Bulk {
   @Override
   public long update(Session session, Batch batch) throws SQLException {
     Unnest source = new Unnest(session, batch);
-    StringBuilder sql =
-        new StringBuilder(
-                new Staging(batch)
-                    .statement("UPDATE %1$s t SET %5$s FROM %2$s s WHERE ", source.sql()))
-            .append(source.sameKey());
+    Staging staging = new Staging(batch);
+    StringJoiner tests =
+        new StringJoiner(" AND ").add(source.sameKey()).add(staging.noHigherVersion());
     for (StoredColumn key : batch.table().key()) {
       if (isOf(TEXTS, key)) {
         // The column's own collation finds the row, but may take "a" for "A".
-        sql.append(
-            " AND t.%s IS NOT DISTINCT FROM s.c%s%s"
+        tests.add(
+            "t.%s IS NOT DISTINCT FROM s.c%s%s"
                 .formatted(key.sql(), batch.indexOf(key), PostgresTypes.BYTE_ORDER));
       }
     }
-    batch
-        .table()
-        .version()
-        .map(
-            each -> " AND (t.%s > s.c%s) IS NOT TRUE".formatted(each.sql(), batch.columns().size()))
-        .ifPresent(sql::append);
-    return source.feed(sql.toString());
+    return source.feed(
+        staging.statement("UPDATE %1$s t SET %5$s FROM %2$s s WHERE ", source.sql()) + tests);
   }
 
   private static boolean isOf(Set<String> types, StoredColumn column) {

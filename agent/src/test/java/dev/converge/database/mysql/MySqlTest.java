@@ -34,6 +34,11 @@ class MySqlTest extends ServerContract {
   }
 
   @Override
+  public String caselessText() {
+    return "VARCHAR(40) COLLATE utf8mb4_general_ci";
+  }
+
+  @Override
   protected void createReader(String name) {
     mirror.sql(
         "CREATE USER " + name + " IDENTIFIED BY 'word'", "GRANT SELECT ON incident TO " + name);

@@ -18,7 +18,6 @@ import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.Type;
 import dev.converge.status.OutageException;
-import dev.converge.table.Change;
 import dev.converge.table.Coverage;
 import dev.converge.table.Range;
 import dev.converge.table.Source;
@@ -57,6 +56,13 @@ class PostgresTest extends ServerContract {
     mirror.sql(
         "CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF new.sys_id = 'b2' THEN RAISE '%', new.note USING ERRCODE = '42501'; END IF; RETURN new; END $$",
         "CREATE TRIGGER guard BEFORE INSERT ON incident FOR EACH ROW EXECUTE FUNCTION guard()");
+  }
+
+  @Override
+  public String caselessText() {
+    mirror.sql(
+        "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)");
+    return "text COLLATE caseless";
   }
 
   @Override
@@ -126,58 +132,6 @@ class PostgresTest extends ServerContract {
     assertThat(rows).hasValueBetween(70_000, 80_000);
     mirror.source.scan(mirror.all(TABLE), ranges.get(1), row -> rows.incrementAndGet());
     assertThat(rows).hasValue(150_000);
-  }
-
-  /** Enough updates of the rows k0 to k99, at version 5, for the next not to be read first. */
-  private void runOfUpdates() {
-    for (int batch = 0; batch < 12; batch++) {
-      mirror.commit(many(100, i -> upsert("k" + i, 5, "state", "old")));
-    }
-  }
-
-  private static List<Change> updatesWith(Change first) {
-    return many(100, i -> i == 0 ? first : upsert("k" + i, 6, "state", "new"));
-  }
-
-  @Test
-  void writeRuleHoldsForEachWayThatARunOfUpdatesCanEnd() {
-    runOfUpdates();
-    mirror.commit(updatesWith(upsert("k0", 4, "state", "late")));
-    assertThat(mirror.stored("k0")).containsEntry("state", "old");
-    assertThat(mirror.stored("k1")).containsEntry("state", "new");
-
-    mirror.sql("UPDATE incident SET sys_mod_count = NULL");
-    runOfUpdates();
-    mirror.commit(updatesWith(upsert("absent", 1, "state", "inserted")));
-    assertThat(mirror.stored("absent")).containsEntry("state", "inserted");
-
-    mirror.commit(Mirror.at(9, Mirror.delete("k0")), Mirror.at(9, upsert("k0", 5)));
-    mirror.sql("UPDATE incident SET sys_mod_count = 5");
-    runOfUpdates();
-    mirror.commit(updatesWith(Mirror.at(8, upsert("k0", 7, "state", "before its delete"))));
-    assertThat(mirror.stored("k0")).containsEntry("state", "old");
-  }
-
-  @Test
-  void runOfUpdatesNeverTakesOneKeyForAnother() {
-    mirror.sql(
-        "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
-        "CREATE TABLE incident (sys_id text COLLATE caseless PRIMARY KEY, sys_mod_count integer, state text)");
-    runOfUpdates();
-
-    assertThat(mirror.target.commit(updatesWith(upsert("K0", 6, "state", "other")))).hasSize(1);
-    assertThat(mirror.stored("k0")).containsEntry("state", "old");
-  }
-
-  @Test
-  void runOfUpdatesOrdersVersionsInATextColumnAsNumbers() {
-    mirror.sql("CREATE TABLE incident (sys_id text PRIMARY KEY, sys_mod_count text, state text)");
-    runOfUpdates();
-    mirror.sql("UPDATE incident SET sys_mod_count = '10' WHERE sys_id = 'k0'");
-
-    mirror.commit(updatesWith(upsert("k0", 9, "state", "late")));
-
-    assertThat(mirror.stored("k0")).containsEntry("state", "old");
   }
 
   @Test

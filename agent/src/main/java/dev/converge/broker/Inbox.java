@@ -34,6 +34,9 @@ public final class Inbox implements AutoCloseable {
   /** In place of a number of bytes: hold two deliveries, and never stop reading the socket. */
   public static final long FEW = Long.MAX_VALUE;
 
+  /** Decoding a message takes several times its size, so nothing is read behind one this large. */
+  private static final int LARGE_BYTES = 4 << 20;
+
   /** Sets up what shows other agents who consumes, and gives the most deliveries to hold. */
   interface Preface {
     int on(Connection connection) throws IOException;
@@ -236,7 +239,8 @@ public final class Inbox implements AutoCloseable {
       end(new OutageException("small messages call for a larger prefetch", null, null));
     }
     notifyAll();
-    while (bytes >= maxBytes && ended == null) {
+    long room = delivery.size() > LARGE_BYTES && maxBytes != FEW ? 1 : maxBytes;
+    while (bytes >= room && ended == null) {
       await(0);
     }
     if (ended != null) {

@@ -151,7 +151,7 @@ abstract class SqlTables implements Tables {
       List<Key> keys,
       Consumer<Row> sink)
       throws SQLException {
-    Set<Key> given = new HashSet<>();
+    List<Key> given = new ArrayList<>();
     try {
       query.lookUp(
           selection.schema().key(),
@@ -166,7 +166,8 @@ abstract class SqlTables implements Tables {
         throw e;
       }
       session.connection().rollback();
-      List<Key> rest = keys.stream().distinct().filter(key -> !given.contains(key)).toList();
+      Set<Key> done = new HashSet<>(given);
+      List<Key> rest = keys.stream().filter(done::add).toList();
       if (rest.size() > 1) {
         lookUp(session, query, selection, where, rest.subList(0, rest.size() / 2), sink);
         lookUp(session, query, selection, where, rest.subList(rest.size() / 2, rest.size()), sink);

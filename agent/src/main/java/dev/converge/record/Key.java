@@ -3,6 +3,7 @@ package dev.converge.record;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** The values of a row's key columns. Keys are case-sensitive. */
 public record Key(List<String> parts) {
@@ -35,6 +36,20 @@ public record Key(List<String> parts) {
       parts.add(part.replace("\\0", "\0").replace("\\s", SEPARATOR).replace("\\b", "\\"));
     }
     return new Key(parts);
+  }
+
+  // A list's own methods make an iterator, and a compare looks each of its keys up many times.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Key that
+        && ((parts.size() == 1 && that.parts.size() == 1)
+            ? parts.get(0).equals(that.parts.get(0))
+            : parts.equals(that.parts));
+  }
+
+  @Override
+  public int hashCode() {
+    return parts.size() == 1 ? parts.get(0).hashCode() : parts.hashCode();
   }
 
   /** For people to read. */

@@ -42,6 +42,7 @@ final class KeyAnswer {
   private final Set<Key> deferred = new HashSet<>();
   private final List<Row> records = new ArrayList<>();
   private long recordBytes;
+  private int repaired;
 
   KeyAnswer(Origin table, Request request, Outlet outlet) {
     this.table = table;
@@ -84,8 +85,13 @@ final class KeyAnswer {
             add(row, repairs);
           });
     }
-    repairs.finish();
+    repaired = repairs.finish().sent().size();
     return compare(coverage);
+  }
+
+  /** How many records {@link #read} published. */
+  int repaired() {
+    return repaired;
   }
 
   private Map<Key, Entry> expected() {

@@ -89,8 +89,12 @@ final class Responder implements AutoCloseable {
     outlet.inTurn(
         name,
         stamp -> {
-          Compare compare = new KeyAnswer(table, request, outlet).read(stamp, plan.isPresent());
+          KeyAnswer answer = new KeyAnswer(table, request, outlet);
+          Compare compare = answer.read(stamp, plan.isPresent());
           outlet.confirm();
+          if (answer.repaired() > 0) {
+            stint.status().addApplied(name, answer.repaired());
+          }
           nominateOrphans(table, compare);
           outlet.publish(shard, new Envelope(name, null, stamp, compare));
           return compare;

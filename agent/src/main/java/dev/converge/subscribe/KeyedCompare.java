@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -145,7 +146,7 @@ final class KeyedCompare {
     }
 
     Findings findings(long checked, boolean redelivered) {
-      findHidden(keys.canonical().stream().filter(key -> !held.containsKey(key)).toList());
+      findHidden(() -> keys.canonical().stream().filter(key -> !held.containsKey(key)).toList());
       lists.present().forEach(this::checkPresent);
       checkLeft();
       List<Key> unwanted = Stream.concat(lists.gone().stream(), lists.absent().stream()).toList();
@@ -159,9 +160,9 @@ final class KeyedCompare {
       return new Findings(checked, missing, changed, deleted, lists.gone(), extra, details, doubt);
     }
 
-    private void findHidden(Collection<Key> unseen) {
+    private void findHidden(Supplier<Collection<Key>> unseen) {
       if (coverage.doubt() != null) {
-        hidden.addAll(target.withheld(Selection.of(identity.keeping(name -> false)), unseen));
+        hidden.addAll(target.withheld(Selection.of(identity.keeping(name -> false)), unseen.get()));
       }
     }
 
@@ -225,7 +226,7 @@ final class KeyedCompare {
                   Selection.of(identity.keeping(name -> false)),
                   Set.copyOf(deleted),
                   row -> deleted.remove(identity.keyOf(row))));
-      findHidden(deleted);
+      findHidden(() -> deleted);
       found.stream().filter(key -> !deleted.contains(keys.canonical(key))).forEach(this::addExtra);
       // An earlier answer, which was lost or superseded, may have deleted some already.
       if (found.size() < lists.absent().size()

@@ -76,14 +76,18 @@ class LoggingTest {
   void jsonIsOneFlatObjectALine() throws IOException {
     Logging.configure(
         conf.with("logback.xml", shipped.replace(">false<", ">true<")).directory(), true);
-    Event.error("probe").with("cause", "a\n\"b\"").log(new IllegalStateException("bug"));
+    Event.error("probe")
+        .with("cause", "a\n\"b\"")
+        .log(new IllegalStateException("SECRET", new NumberFormatException("SECRET")));
 
     String line = logged().lines().filter(each -> each.contains("probe")).findFirst().orElseThrow();
     JsonNode entry = new ObjectMapper().readTree(line);
     assertThat(entry.get("level").asText()).isEqualTo("ERROR");
     assertThat(entry.get("event").asText()).isEqualTo("probe");
     assertThat(entry.get("cause").asText()).isEqualTo("a\n\"b\"");
-    assertThat(entry.get("trace").asText()).contains("IllegalStateException: bug");
+    assertThat(entry.get("trace").asText())
+        .contains("IllegalStateException", "NumberFormatException", "LoggingTest.java")
+        .doesNotContain("SECRET");
   }
 
   @Test

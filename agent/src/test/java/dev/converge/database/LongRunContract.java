@@ -7,6 +7,7 @@ import static dev.converge.database.Mirror.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.converge.table.Change;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -41,8 +42,11 @@ public interface LongRunContract extends Contract {
     mirror().commit(at(9, delete("k0")), at(9, upsert("k0", 5)));
     mirror().sql("UPDATE incident SET sys_mod_count = 5");
     runOfUpdates();
-    mirror().commit(updatesWith(at(8, upsert("k0", 7, "state", "before its delete"))));
-    assertThat(mirror().stored("k0")).containsEntry("state", "old");
+    List<Change> changes =
+        new ArrayList<>(updatesWith(at(8, upsert("k0", 7, "state", "before its delete"))));
+    changes.add(at(10, upsert("k0", 6, "state", "after it")));
+    mirror().commit(changes);
+    assertThat(mirror().stored("k0")).containsEntry("state", "after it");
   }
 
   @Test

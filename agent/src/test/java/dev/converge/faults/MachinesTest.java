@@ -238,7 +238,7 @@ class MachinesTest {
       nodes.get(0).kill();
       Instant lost = Instant.now();
 
-      awaitDivision(site, agents, 0, 1, 2);
+      awaitDivision(site, agents.subList(1, 3), 1, 2);
       System.out.println("shards taken over after " + Duration.between(lost, Instant.now()));
       Threads.sleep(Duration.ofSeconds(5));
       workload.settle();

@@ -191,6 +191,9 @@ class OutageTest {
           "eval",
           "application:set_env(rabbit, consumer_timeout, 1000), application:set_env(rabbit, channel_tick_interval, 200).");
       AgentProcess agent = site.run(site.machine("one", site.subscribe()));
+      // The first flood widens the prefetch, which would hand the batch back before any timeout.
+      site.publishItems(0, 3_000, "new");
+      site.awaitItems(3_000, "new");
       site.toDatabase.refuse();
       site.publishItems(0, 3_000, "open");
       site.publishItems(0, 3_000, "closed");

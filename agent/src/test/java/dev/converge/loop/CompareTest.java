@@ -60,6 +60,8 @@ class CompareTest {
     damage();
     assertThat(mirror.run(1, "compare", "--repair"))
         .isEqualTo("different compared=3000 missing=2 changed=7 extra=1 reshared=9 unresolved=1");
+    // Share has published, and Subscribe committed, the repairs too.
+    assertThat(mirror.rig.daemon().tasks()).filteredOn(task -> task.applied() == 3_009).hasSize(2);
     assertThat(mirror.run(0, "compare", "--sync-deletes"))
         .isEqualTo("converged compared=3000 extra=1 deleted=1");
     assertThat(mirror.run(0, "compare")).isEqualTo("converged compared=3000");

@@ -5,6 +5,7 @@ import dev.converge.testkit.Incidents;
 import dev.converge.testkit.Scratch;
 import dev.converge.testkit.Servers;
 import dev.converge.testkit.TestDatabase;
+import dev.converge.testkit.servicenow.StandIn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,6 +32,7 @@ final class CommandTimes implements Benchmark {
     for (int run = 0; run < plan.runs(); run++) {
       besideDaemon(plan, source, Servers.postgres().newDatabase());
       embedded(plan);
+      fromServiceNow(plan, Servers.postgres().newDatabase());
     }
     return List.copyOf(figures.values());
   }
@@ -81,6 +83,33 @@ final class CommandTimes implements Benchmark {
           0,
           arguments -> AgentProcess.startScript(null, plan.javaOptions(), arguments),
           "demo");
+    }
+  }
+
+  private void fromServiceNow(Plan plan, TestDatabase target) throws IOException {
+    try (Scratch home = new Scratch("bench");
+        StandIn instance = StandIn.start(1).withTasks(plan.rows())) {
+      Path conf = Files.createDirectory(home.path().resolve("conf"));
+      home.write(
+          "conf/agent.xml",
+          """
+          <config><agent>
+          <subscribe><task><task_name>in</task_name>%1$s%2$s</task></subscribe>
+          <share><task><task_name>out</task_name>%1$s
+          <instance_connection api_key="%3$s">%4$s</instance_connection><table name="task"/>
+          </task></share>
+          </agent></config>
+          """
+              .formatted(
+                  "<message_connection queue=\"bench\">embedded</message_connection>",
+                  target.settingsXml(),
+                  StandIn.API_KEY,
+                  instance.address()));
+      Function<String[], AgentProcess> agent =
+          arguments -> AgentProcess.startScript(conf, plan.javaOptions(), arguments);
+      time("share from a stand-in for ServiceNow, embedded", 0, agent, "share");
+      Benchmark.check("the number of rows", target.count("task"), (long) plan.rows());
+      time("compare with that stand-in", 0, agent, "compare");
     }
   }
 

@@ -18,6 +18,7 @@ import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.Type;
 import dev.converge.status.OutageException;
+import dev.converge.table.Change;
 import dev.converge.table.Coverage;
 import dev.converge.table.Range;
 import dev.converge.table.Source;
@@ -132,6 +133,25 @@ class PostgresTest extends ServerContract {
     assertThat(rows).hasValueBetween(70_000, 80_000);
     mirror.source.scan(mirror.all(TABLE), ranges.get(1), row -> rows.incrementAndGet());
     assertThat(rows).hasValue(150_000);
+  }
+
+  @Test
+  void updateThatWasPlannedForASmallTableStillLooksRowsUpWhenItHasGrown() {
+    mirror.sql(
+        "CREATE TABLE incident (sys_id text PRIMARY KEY, state text) WITH (autovacuum_enabled = off)",
+        "INSERT INTO incident VALUES ('first')",
+        "ANALYZE incident",
+        "CREATE TABLE effort (entries bigint)",
+        "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO effort VALUES (pg_stat_get_xact_tuples_returned('incident_pkey'::regclass)); RETURN NULL; END $$",
+        "CREATE TRIGGER note AFTER UPDATE ON incident EXECUTE FUNCTION note()");
+    List<Change> changes = many(20, i -> upsert("k" + i, "state", "open"));
+    mirror.commit(changes);
+    mirror.commit(changes);
+    mirror.sql("INSERT INTO incident SELECT n FROM generate_series(1, 5000) n");
+
+    mirror.commit(changes);
+
+    assertThat(mirror.database.count("effort WHERE entries < 1000")).isEqualTo(2);
   }
 
   @Test

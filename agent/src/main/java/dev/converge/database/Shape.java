@@ -1,5 +1,6 @@
 package dev.converge.database;
 
+import dev.converge.database.dialect.Bytes;
 import dev.converge.database.dialect.SqlTypes;
 import dev.converge.database.dialect.StoredColumn;
 import dev.converge.database.dialect.StoredTable;
@@ -8,7 +9,6 @@ import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Row;
 import dev.converge.record.RowBuilder;
 import dev.converge.record.Type;
-import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -72,7 +72,7 @@ final class Shape {
    * @throws Misfit if it is, but is beyond the column's capacity
    */
   Row canonical(Row row) {
-    boolean hasZero = mapsZero && hasZero(row.bytes());
+    boolean hasZero = mapsZero && Bytes.hasAny(row.bytes(), 0xFF, 0);
     boolean copying = dropsFields;
     builder.clear();
     for (int i = 0; i < columns.length; i++) {
@@ -122,19 +122,5 @@ final class Shape {
     } catch (InvalidRecordException e) {
       throw new InvalidRecordException("column " + column + ": " + e.reason());
     }
-  }
-
-  /** Eight bytes at a time: only a zero borrows, and so sets a top bit that was clear. */
-  private static boolean hasZero(byte[] bytes) {
-    ByteBuffer rest = ByteBuffer.wrap(bytes);
-    long borrowed = 0;
-    for (int i = 0; i + Long.BYTES <= bytes.length; i += Long.BYTES) {
-      long eight = rest.getLong(i);
-      borrowed |= (eight - 0x0101010101010101L) & ~eight;
-    }
-    for (int i = bytes.length & -Long.BYTES; i < bytes.length; i++) {
-      borrowed |= bytes[i] == 0 ? -1 : 0;
-    }
-    return (borrowed & 0x8080808080808080L) != 0;
   }
 }

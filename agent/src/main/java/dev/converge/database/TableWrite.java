@@ -78,7 +78,7 @@ final class TableWrite {
   /**
    * The way to write these changes without reading their rows, if that is sound and likely to pay.
    */
-  private Optional<Bulk> unread(List<Admitted> changes) {
+  private Optional<Bulk> unread(List<Admitted> changes) throws SQLException {
     Fields shape = changes.get(0).canonical().row().fields();
     Predicate<Change> plain =
         change ->
@@ -87,7 +87,7 @@ final class TableWrite {
     return streaks.isLikelyToCover(table.name(), changes.size())
             && changes.stream().map(Admitted::canonical).allMatch(plain)
             && rules.values().stream().noneMatch(WriteRule::hasTombstone)
-        ? session.dialect().bulk().unread(table, table.columns(shape.names()))
+        ? session.dialect().bulk().unread(session, table, table.columns(shape.names()))
         : Optional.empty();
   }
 

@@ -37,7 +37,7 @@ public record Batch(
     return rows.get(0).fields().indexOf(column.name());
   }
 
-  private boolean isKey(StoredColumn column) {
+  public boolean isKey(StoredColumn column) {
     return table.schema().key().contains(column.name());
   }
 

@@ -6,6 +6,11 @@ import java.util.Optional;
 
 /** A database's fastest way to write many rows. The defaults are the driver's batches. */
 public interface Bulk {
+  /** Whether a table's rows lie in the order of its key. */
+  default boolean keepsKeyOrder() {
+    return false;
+  }
+
   /** Inserts the rows, and gives the number that went in. */
   default long insert(Session session, Batch batch) throws SQLException {
     return Statements.insert(session, batch);
@@ -20,7 +25,8 @@ public interface Bulk {
    * A way to update these columns without reading the rows first, if the database has one. It
    * updates each row that has exactly the key, and no higher version than the batch gives as found.
    */
-  default Optional<Bulk> unread(StoredTable table, List<StoredColumn> columns) {
+  default Optional<Bulk> unread(Session session, StoredTable table, List<StoredColumn> columns)
+      throws SQLException {
     return Optional.empty();
   }
 

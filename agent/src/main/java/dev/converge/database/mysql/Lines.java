@@ -3,6 +3,7 @@ package dev.converge.database.mysql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.converge.database.dialect.Batch;
+import dev.converge.database.dialect.Bytes;
 import dev.converge.database.dialect.Codec;
 import dev.converge.database.dialect.SqlTypes;
 import dev.converge.database.dialect.StoredColumn;
@@ -15,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A batch as the lines that LOAD DATA reads, encoded a row at a time. */
 final class Lines extends InputStream {
-  private static final byte[] ESCAPES = new byte[256];
+  /** Its marks are U+001C to U+001E, which hardly any text holds, so most rows go as they are. */
+  static final String FORMAT =
+      "FIELDS TERMINATED BY X'1C' ESCAPED BY X'1D' LINES TERMINATED BY X'1E'";
 
-  static {
-    ESCAPES[0] = '0';
-    ESCAPES['\t'] = 't';
-    ESCAPES['\n'] = 'n';
-    ESCAPES['\\'] = '\\';
-  }
+  private static final byte END_OF_FIELD = 0x1C;
+  private static final byte ESCAPE = 0x1D;
+  private static final byte END_OF_LINE = 0x1E;
+  private static final int SHARED_BITS = 0xFC;
 
   private final Batch batch;
   private final boolean[] hexadecimal;
@@ -74,25 +75,28 @@ final class Lines extends InputStream {
 
   private void encode(int index) {
     Row row = batch.rows().get(index);
+    boolean plain = !Bytes.hasAny(row.bytes(), SHARED_BITS, END_OF_FIELD);
     for (int i = 0; i < bit.length; i++) {
-      if (i < row.fields().size() && !row.isNull(i) && !hexadecimal[i]) {
-        if (bit[i]) {
-          reserve(1);
-          line[end++] = (byte) (row.bytes()[row.start(i)] == 't' ? '1' : '0');
-        } else {
-          escape(row.bytes(), row.start(i), row.length(i));
-        }
-      } else {
+      if (i >= row.fields().size() || row.isNull(i) || hexadecimal[i]) {
         encode(i, batch.value(index, i));
+      } else if (bit[i]) {
+        reserve(1);
+        line[end++] = (byte) (row.bytes()[row.start(i)] == 't' ? '1' : '0');
+      } else if (plain) {
+        reserve(row.length(i));
+        System.arraycopy(row.bytes(), row.start(i), line, end, row.length(i));
+        end += row.length(i);
+      } else {
+        escape(row.bytes(), row.start(i), row.length(i));
       }
-      line[end++] = (byte) (i == bit.length - 1 ? '\n' : '\t');
+      line[end++] = i == bit.length - 1 ? END_OF_LINE : END_OF_FIELD;
     }
   }
 
   private void encode(int column, @Nullable String value) {
     if (value == null) {
       reserve(1);
-      line[end++] = '\\';
+      line[end++] = ESCAPE;
       line[end++] = 'N';
     } else {
       byte[] text = (hexadecimal[column] ? SqlTypes.hex(value) : value).getBytes(UTF_8);
@@ -102,18 +106,12 @@ final class Lines extends InputStream {
 
   private void escape(byte[] text, int start, int length) {
     reserve(length);
-    byte[] into = line;
-    int at = end;
     for (int i = start; i < start + length; i++) {
-      byte escape = ESCAPES[text[i] & 0xFF];
-      if (escape == 0) {
-        into[at++] = text[i];
-      } else {
-        into[at++] = '\\';
-        into[at++] = escape;
+      if ((text[i] & SHARED_BITS) == END_OF_FIELD) {
+        line[end++] = ESCAPE;
       }
+      line[end++] = text[i];
     }
-    end = at;
   }
 
   /** Makes room for so many bytes, each escaped, and what ends their field. */

@@ -32,6 +32,11 @@ final class LoadData implements Bulk {
   private static final int UNSAFE_FOR_STATEMENT_LOG = 1592;
 
   @Override
+  public boolean keepsKeyOrder() {
+    return true;
+  }
+
+  @Override
   public long insert(Session session, Batch batch) throws SQLException {
     if (!loads(session, batch)) {
       return Statements.insert(session, batch);
@@ -48,11 +53,14 @@ final class LoadData implements Bulk {
   }
 
   @Override
-  public Optional<Bulk> unread(StoredTable table, List<StoredColumn> columns) {
-    return StagedUpdate.servesUnread(table) ? Optional.of(new Unread()) : Optional.empty();
+  public Optional<Bulk> unread(Session session, StoredTable table, List<StoredColumn> columns)
+      throws SQLException {
+    return StagedUpdate.servesUnread(table) && loads(session, columns) && Stage.isAllowed(session)
+        ? Optional.of(new Unread())
+        : Optional.empty();
   }
 
-  /** Where the server forbids a stage it updates nothing, and the rows are then read after all. */
+  /** Where it cannot stage the rows it updates none, and they are then read after all. */
   private static final class Unread implements Bulk {
     @Override
     public long update(Session session, Batch batch) throws SQLException {
@@ -61,18 +69,20 @@ final class LoadData implements Bulk {
   }
 
   private static boolean stages(Session session, Batch batch) throws SQLException {
-    boolean staged = loads(session, batch) && new StagedUpdate(session, batch).createStage();
+    boolean staged = loads(session, batch) && new Stage(session, batch).create();
     if (staged) {
-      load(session, StagedUpdate.STAGE, List.of(new Staging(batch).names().split(", ", -1)), batch);
+      load(session, Stage.NAME, List.of(new Staging(batch).names().split(", ", -1)), batch);
     }
     return staged;
   }
 
   private static boolean loads(Session session, Batch batch) throws SQLException {
+    return batch.rows().size() >= LOADED_ROWS && loads(session, batch.sourceColumns());
+  }
+
+  private static boolean loads(Session session, List<StoredColumn> columns) throws SQLException {
     Connection connection = session.connection();
-    return batch.rows().size() >= LOADED_ROWS
-        && batch.sourceColumns().stream()
-            .noneMatch(column -> column.field().type().startsWith("bit"))
+    return columns.stream().noneMatch(column -> column.field().type().startsWith("bit"))
         && connection.isWrapperFor(JdbcConnection.class)
         && connection
             .unwrap(JdbcConnection.class)
@@ -105,8 +115,8 @@ final class LoadData implements Bulk {
     String sql =
         "LOAD DATA LOCAL INFILE 'rows' INTO TABLE "
             + table
-            + (asBytes ? " CHARACTER SET binary" : " CHARACTER SET utf8mb4")
-            + " FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A'"
+            + (asBytes ? " CHARACTER SET binary " : " CHARACTER SET utf8mb4 ")
+            + Lines.FORMAT
             + read
             + decoded;
     RuntimeProperty<Boolean> allowed =

@@ -58,6 +58,7 @@ final class MySqlConnecting implements Connecting {
       Session.execute(
           connection,
           "SET lock_wait_timeout = %1$s, innodb_lock_wait_timeout = %1$s".formatted(LOCK_SECONDS));
+      Session.execute(connection, "SET max_heap_table_size = " + Stage.MEMORY_BYTES);
       Session.execute(connection, "DO GET_LOCK(CONCAT('" + mark + "', CONNECTION_ID()), 0)");
       try {
         // Strict InnoDB refuses a table whose rows could be too large, even if none ever is.

@@ -42,7 +42,7 @@ final class PostgresBulk implements Bulk {
   }
 
   @Override
-  public Optional<Bulk> unread(StoredTable table, List<StoredColumn> columns) {
+  public Optional<Bulk> unread(Session session, StoredTable table, List<StoredColumn> columns) {
     return UnreadUpdate.serves(table, columns) ? Optional.of(new UnreadUpdate()) : Optional.empty();
   }
 

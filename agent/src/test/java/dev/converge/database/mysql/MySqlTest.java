@@ -16,11 +16,14 @@ import dev.converge.table.Rejection;
 import dev.converge.testkit.Servers;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MySqlTest extends ServerContract {
   @Override
@@ -76,8 +79,54 @@ class MySqlTest extends ServerContract {
   }
 
   private long loads() {
+    return status("Com_load");
+  }
+
+  private long status(String name) {
     return Long.parseLong(
-        mirror.database.rows("SHOW GLOBAL STATUS LIKE 'Com_load'").get(0).get("Value"));
+        mirror.database.rows("SHOW GLOBAL STATUS LIKE '" + name + "'").get(0).get("Value"));
+  }
+
+  @Test
+  void runOfUpdatesIsNotWrittenTwiceWhereLoadDataIsForbidden() {
+    mirror.sql("SET GLOBAL local_infile = 0");
+    try {
+      mirror.commit(many(100, i -> upsert("k" + i, 1, "note", "first")));
+      long before = status("Com_commit");
+      for (int batch = 0; batch < 12; batch++) {
+        mirror.commit(many(100, i -> upsert("k" + i, 2, "note", "later")));
+      }
+      assertThat(status("Com_commit")).isEqualTo(before + 12);
+    } finally {
+      mirror.sql("SET GLOBAL local_infile = 1");
+    }
+  }
+
+  /** The longer one is staged on disk, and the other in memory. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 5_000})
+  void textThatHoldsTheMarksOfLoadDataIsKept(int repeats) {
+    List<String> texts =
+        List.of(
+            "\u001c",
+            "a\u001dN",
+            "\u001dN",
+            "\u001e\u001f",
+            "\\N\t\r\n\0 ",
+            "NULL",
+            "",
+            "é漢😀\u001d");
+    for (int shift = 0; shift < 2; shift++) {
+      Map<String, String> sent = new HashMap<>();
+      for (int i = 0; i < 40; i++) {
+        sent.put(
+            "k\u001c" + i, texts.get((i + shift) % texts.size()).repeat(i < 20 ? 1 : repeats * 2));
+      }
+      mirror.commit(sent.keySet().stream().map(key -> upsert(key, "note", sent.get(key))).toList());
+      assertThat(mirror.rows())
+          .hasSize(40)
+          .allSatisfy((key, row) -> assertThat(row.get("note")).isEqualTo(sent.get(key)));
+    }
   }
 
   @Test

@@ -2,29 +2,52 @@ package dev.converge.broker;
 
 import static java.util.Objects.requireNonNull;
 
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Envelope;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One message from a queue. */
 public final class Delivery {
+  static final String RETURNS_HEADER = "x-delivery-count";
+
   private final long tag;
   private final int size;
-  private final boolean redelivered;
+  private final long returns;
   private volatile byte @Nullable [] body;
 
-  Delivery(long tag, byte[] body, boolean redelivered) {
-    this.redelivered = redelivered;
+  static Delivery of(Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
+    long returns = envelope.isRedeliver() ? countedReturns(properties.getHeaders()) : 0;
+    return new Delivery(envelope.getDeliveryTag(), body, returns);
+  }
+
+  Delivery(long tag, byte[] body, long returns) {
+    this.returns = returns;
     this.tag = tag;
     this.size = body.length;
     this.body = body;
   }
 
-  long tag() {
+  /** Only a quorum queue counts them. */
+  private static long countedReturns(@Nullable Map<String, Object> headers) {
+    return headers != null && headers.get(RETURNS_HEADER) instanceof Number count
+        ? Math.max(1, count.longValue())
+        : Long.MAX_VALUE;
+  }
+
+  /** Its number in its stint, from 1. */
+  public long tag() {
     return tag;
   }
 
   /** Whether an earlier consumer may have acted on it. */
   public boolean isRedelivered() {
-    return redelivered;
+    return returns > 0;
+  }
+
+  /** Whether more than one consumer may have left it unacknowledged. */
+  public boolean keepsComingBack() {
+    return returns > 1;
   }
 
   public int size() {

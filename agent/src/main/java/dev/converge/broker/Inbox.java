@@ -15,12 +15,7 @@ import dev.converge.status.Threads;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.AbstractExecutorService;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,9 +29,6 @@ public final class Inbox implements AutoCloseable {
   /** In place of a number of bytes: hold two deliveries, and never stop reading the socket. */
   public static final long FEW = Long.MAX_VALUE;
 
-  /** Decoding a message takes several times its size, so nothing is read behind one this large. */
-  private static final int LARGE_BYTES = 4 << 20;
-
   /** Sets up what shows other agents who consumes, and gives the most deliveries to hold. */
   interface Preface {
     int on(Connection connection) throws IOException;
@@ -49,12 +41,9 @@ public final class Inbox implements AutoCloseable {
   private final Channel channel;
   private final int prefetch;
 
-  private final Deque<Delivery> waiting = new ArrayDeque<>();
-  private final Deque<Delivery> taken = new ArrayDeque<>();
+  private final Unacknowledged held;
   private final Line line = new Line(this::onlyConnection);
-  private long bytes;
   private long received;
-  private int singly;
   private boolean cramped;
   private @Nullable OutageException ended;
 
@@ -67,6 +56,7 @@ public final class Inbox implements AutoCloseable {
     this.broker = broker;
     this.queue = queue;
     this.maxBytes = maxBytes;
+    this.held = new Unacknowledged(maxBytes);
     this.connection =
         broker.connect("consuming " + queue, factory -> factory.setSharedExecutor(new Inline()));
     try {
@@ -128,10 +118,16 @@ public final class Inbox implements AutoCloseable {
 
   /** Has each of the next deliveries wait until the one before it is acknowledged. */
   synchronized void takeSingly(int deliveries) {
-    singly = deliveries;
+    held.takeSingly(deliveries);
   }
 
-  synchronized long received() {
+  /** The size of the messages that are not yet acknowledged. */
+  public synchronized long bytesHeld() {
+    return held.bytes();
+  }
+
+  /** How many deliveries have arrived, which is also the tag of the last. */
+  public synchronized long received() {
     return received;
   }
 
@@ -143,13 +139,13 @@ public final class Inbox implements AutoCloseable {
     return received > 0;
   }
 
-  synchronized boolean isEmpty() {
-    return waiting.isEmpty() && taken.isEmpty();
+  public synchronized boolean isEmpty() {
+    return held.size() == 0;
   }
 
   /** What was taken and not acknowledged. */
   synchronized List<Delivery> inHand() {
-    return List.copyOf(taken);
+    return held.inHand();
   }
 
   @SuppressWarnings("WaitNotInLoop") // Its callers loop.
@@ -167,39 +163,45 @@ public final class Inbox implements AutoCloseable {
    * @throws OutageException once the stint has ended
    */
   public synchronized List<Delivery> take(int most) {
-    while ((waiting.isEmpty() || (singly > 0 && !taken.isEmpty())) && ended == null) {
+    while (!held.canTake() && ended == null) {
       await(0);
     }
     requireOpen();
-    List<Delivery> next = new ArrayList<>();
-    while (next.size() < (singly > 0 ? 1 : most) && !waiting.isEmpty()) {
-      next.add(waiting.removeFirst());
-    }
-    taken.addAll(next);
-    return next;
+    return held.take(most);
   }
 
   /**
    * Frees the body of a delivery that has been decoded, unless a quarantine may have to park it.
    */
   public synchronized void spare(Delivery decoded) {
-    if (singly == 0) {
+    if (!held.isTakingSingly()) {
       decoded.dropBody();
     }
   }
 
-  /** Acknowledges a delivery and every one before it. */
+  /**
+   * Stops counting the bytes of a delivery and those before it, as whoever took them now bounds the
+   * heap that they need.
+   */
+  public synchronized void handOver(Delivery last) {
+    held.handOver(last);
+    notifyAll();
+  }
+
+  /** Acknowledges a delivery and every one before it, unless that has been done. */
   public void acknowledge(Delivery last) {
+    synchronized (this) {
+      if (!held.includes(last)) {
+        return;
+      }
+    }
     try {
       channel.basicAck(last.tag(), true);
     } catch (IOException | ShutdownSignalException e) {
       throw broker.outage(e);
     }
     synchronized (this) {
-      while (!taken.isEmpty() && taken.getFirst().tag() <= last.tag()) {
-        bytes -= taken.removeFirst().size();
-        singly = Math.max(0, singly - 1);
-      }
+      held.acknowledge(last);
       notifyAll();
     }
   }
@@ -231,28 +233,26 @@ public final class Inbox implements AutoCloseable {
 
   private synchronized void receive(Delivery delivery) {
     received++;
-    waiting.add(delivery);
-    bytes += delivery.size();
+    held.add(delivery);
     // Redeliveries come first, and any that are left would be put ahead of those that this returns.
     if (isFullOfSmallMessages() && !delivery.isRedelivered()) {
       cramped = true;
       end(new OutageException("small messages call for a larger prefetch", null, null));
     }
     notifyAll();
-    long room = delivery.size() > LARGE_BYTES && maxBytes != FEW ? 1 : maxBytes;
-    while (bytes >= room && ended == null) {
+    while (!held.hasRoomBehind(delivery) && ended == null) {
       await(0);
     }
     if (ended != null) {
-      waiting.clear();
+      held.dropWaiting();
     }
   }
 
   private boolean isFullOfSmallMessages() {
     return maxBytes != FEW
         && prefetch < broker.settings().prefetch()
-        && waiting.size() + taken.size() >= prefetch
-        && bytes < maxBytes / 4;
+        && held.size() >= prefetch
+        && held.bytes() < maxBytes / 4;
   }
 
   /**
@@ -277,7 +277,7 @@ public final class Inbox implements AutoCloseable {
     @Override
     public void handleDelivery(
         String consumer, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
-      receive(new Delivery(envelope.getDeliveryTag(), body, envelope.isRedeliver()));
+      receive(Delivery.of(envelope, properties, body));
     }
 
     @Override
@@ -290,39 +290,6 @@ public final class Inbox implements AutoCloseable {
       end(broker.outage(signal));
       // Its owner may be waiting out an outage, and the connection would keep standbys off.
       Threads.start("close", Inbox.this::close);
-    }
-  }
-
-  /**
-   * Runs the receiver on the thread that reads the socket, so that its waiting stops the reading.
-   */
-  private static final class Inline extends AbstractExecutorService {
-    @Override
-    public void execute(Runnable work) {
-      work.run();
-    }
-
-    @Override
-    public void shutdown() {}
-
-    @Override
-    public List<Runnable> shutdownNow() {
-      return List.of();
-    }
-
-    @Override
-    public boolean isShutdown() {
-      return false;
-    }
-
-    @Override
-    public boolean isTerminated() {
-      return false;
-    }
-
-    @Override
-    public boolean awaitTermination(long timeout, TimeUnit unit) {
-      return true;
     }
   }
 }

@@ -30,7 +30,7 @@ public record Parked(
 
   public static Parked of(
       byte[] message, String origin, @Nullable String table, @Nullable Key key, String reason) {
-    return new Parked(new Delivery(0, message, false), origin, table, key, reason, Instant.now());
+    return new Parked(new Delivery(0, message, 0), origin, table, key, reason, Instant.now());
   }
 
   /** Its AMQP headers. They must fit one frame, and show no key of an encrypted record. */

@@ -23,7 +23,6 @@ import java.util.function.Predicate;
  */
 public final class ParkedQueue {
   private static final int ACKNOWLEDGED_TOGETHER = 500;
-  private static final String RETURNS_HEADER = "x-delivery-count";
 
   /**
    * A quorum queue drops a message that has come back more often than its delivery limit, which a
@@ -104,10 +103,10 @@ public final class ParkedQueue {
             new HashMap<>(requireNonNullElse(got.getProps().getHeaders(), Map.of()));
         // Those behind a renewed one are renewed too, which keeps them behind it.
         renewing |=
-            headers.remove(RETURNS_HEADER) instanceof Number returns
+            headers.remove(Delivery.RETURNS_HEADER) instanceof Number returns
                 && returns.longValue() >= MOST_RETURNS;
         long tag = got.getEnvelope().getDeliveryTag();
-        Delivery message = new Delivery(tag, got.getBody(), got.getEnvelope().isRedeliver());
+        Delivery message = Delivery.of(got.getEnvelope(), got.getProps(), got.getBody());
         if (takes.test(Parked.read(message, headers, broker.queues(), ciphers))) {
           removed++;
           settled.add(tag);

@@ -40,6 +40,11 @@ public final class Seat implements AutoCloseable {
     /** Gets ready to consume. An {@link OutageException} is waited out without consuming. */
     void prepare();
 
+    /** The prefetch until small messages flood the queue. It must be alike in every agent. */
+    default int narrowPrefetch() {
+      return 200;
+    }
+
     /** Serves the queue until that fails. An {@link OutageException} ends only this stint. */
     void serve(Inbox inbox);
   }
@@ -74,7 +79,7 @@ public final class Seat implements AutoCloseable {
     this.status = status;
     this.work = work;
     this.quarantine = new Quarantine(broker, status);
-    this.tenure = new Tenure(broker, queue);
+    this.tenure = new Tenure(broker, queue, work.narrowPrefetch());
     this.division = new Division(broker);
     this.thread = Threads.named(queue).newThread(this::run);
   }

@@ -17,13 +17,14 @@ import java.util.Map;
  * tells every agent that it is wide.
  */
 final class Tenure {
-  private static final int NARROW = 200;
 
   private final Broker broker;
   private final String queue;
+  private final int narrow;
   private boolean widens;
 
-  Tenure(Broker broker, String queue) {
+  Tenure(Broker broker, String queue, int narrow) {
+    this.narrow = narrow;
     this.broker = broker;
     this.queue = queue;
   }
@@ -56,6 +57,6 @@ final class Tenure {
       // An account that can leave no mark is always wide.
       return most;
     }
-    return broker.hasExchange(mark) ? most : Math.min(most, NARROW);
+    return broker.hasExchange(mark) ? most : Math.min(most, narrow);
   }
 }

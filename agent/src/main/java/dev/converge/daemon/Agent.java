@@ -38,11 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The roles that one process runs, and all that they hold open. One thread starts them. */
 public final class Agent implements AutoCloseable {
-  /** Decoded, batched and staged, a message takes several times its own size. */
-  private static final int HEAP_PER_INBOX_BYTE = 16;
-
-  private static final long LEAST_INBOX_BYTES = 1 << 20;
-  private static final long MOST_INBOX_BYTES = 32 << 20;
 
   private final Settings settings;
   private final Ledger ledger;
@@ -196,10 +191,9 @@ public final class Agent implements AutoCloseable {
     }
     long consumers =
         settings.subscribe().stream().mapToInt(each -> each.settings().connection().shards()).sum();
-    long share = Runtime.getRuntime().maxMemory() / HEAP_PER_INBOX_BYTE / consumers;
+    Heap heap = new Heap(Runtime.getRuntime().maxMemory(), consumers);
     Subscriber.Resources resources =
-        new Subscriber.Resources(
-            Math.max(LEAST_INBOX_BYTES, Math.min(MOST_INBOX_BYTES, share)), spillDirectory());
+        new Subscriber.Resources(heap.inboxBytes(), heap.sweepBytes(), spillDirectory());
     TaskStatus status = status(task.settings().name());
     subscribers.put(status, broker);
     Division division = new Division(broker).start();

@@ -1,10 +1,17 @@
 package dev.converge.database;
 
 import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.InvalidRecordException;
+import dev.converge.record.Key;
+import dev.converge.record.TableSchema;
+import dev.converge.record.Type;
+import dev.converge.table.Change;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -46,9 +53,36 @@ record Placement(int lanes, Map<String, Integer> tables) {
         Stream.<List<Admitted>>generate(ArrayList::new).limit(lanes).toList();
     for (Admitted change : changes) {
       int lane = tables.getOrDefault(change.table(), BY_KEY);
-      shares.get(lane == BY_KEY ? Math.floorMod(change.key().hashCode(), lanes) : lane).add(change);
+      shares.get(lane == BY_KEY ? laneOf(change.key()) : lane).add(change);
     }
     return shares;
+  }
+
+  private int laneOf(Key key) {
+    return Math.floorMod(Likeness.of(key).hashCode(), lanes);
+  }
+
+  /** Texts that sort about as the changes' rows lie, or none if queue order may matter to one. */
+  static List<String> inKeyOrder(
+      List<Change> changes, Function<String, Optional<StoredTable>> known) {
+    List<String> places = new ArrayList<>(changes.size());
+    for (Change change : changes) {
+      StoredTable table = known.apply(change.table()).orElse(null);
+      if (table == null || table.isEntangled() || table.schema().key().isEmpty()) {
+        return List.of();
+      }
+      try {
+        TableSchema schema = table.schema();
+        Key key = schema.keyOf(change.row());
+        // The longer of two integers is the larger.
+        boolean isInteger = schema.typeOf(schema.key().get(0)) == Type.INTEGER;
+        int digits = isInteger ? key.parts().get(0).length() : 0;
+        places.add(change.table() + (char) digits + Likeness.of(key));
+      } catch (InvalidRecordException e) {
+        return List.of();
+      }
+    }
+    return places;
   }
 
   /** Whether a key that is in both batches is sure to have the same lane in each. */

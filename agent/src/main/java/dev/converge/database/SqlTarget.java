@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -120,6 +121,27 @@ final class SqlTarget extends SqlTables implements Target {
   @Override
   public CompletableFuture<List<Rejection>> begin(List<Change> changes) {
     return writer.begin(changes);
+  }
+
+  @Override
+  public boolean keepsKeyOrder() {
+    return database.dialect().bulk().keepsKeyOrder();
+  }
+
+  @Override
+  public List<String> places(List<Change> changes) {
+    return keepsKeyOrder() ? writer.places(changes) : List.of();
+  }
+
+  @Override
+  public OptionalLong estimate(String name) {
+    return recall(name)
+        .map(
+            table ->
+                ask(
+                    session -> session.dialect().inspector().estimate(session, table),
+                    OptionalLong.empty()))
+        .orElse(OptionalLong.empty());
   }
 
   @Override

@@ -92,6 +92,10 @@ final class Writer implements AutoCloseable {
                 }));
   }
 
+  List<String> places(List<Change> changes) {
+    return Placement.inKeyOrder(changes, evolution::recall);
+  }
+
   CompletableFuture<List<Rejection>> begin(List<Change> changes) {
     Map<OwnTable, StoredTable> own = prepare(() -> shapesOf(changes), false);
     List<Rejection> rejections = new ArrayList<>();

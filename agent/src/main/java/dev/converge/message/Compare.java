@@ -34,6 +34,10 @@ public record Compare(
     public static Lists of(List<Entry> present, List<Key> gone) {
       return new Lists(present, List.of(), gone, List.of(), List.of());
     }
+
+    public Lists withPresent(List<Entry> other) {
+      return new Lists(other, absent, gone, left, records);
+    }
   }
 
   public static Compare probing(

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Answers each compare with one ack. The consumer's thread owns it. */
 final class Answers {
@@ -71,16 +72,18 @@ final class Answers {
    * Answers the compares that these batches end in: one, or several that only look. Call it once
    * everything before them is committed.
    */
-  void answer(List<Batch> batches, Publisher publisher) {
+  void answer(List<Batch> batches, @Nullable Census census, Publisher publisher) {
     List<Callable<Optional<Envelope>>> jobs = new ArrayList<>();
-    batches.forEach(batch -> jobs.add(() -> answer(batch)));
+    batches.forEach(batch -> jobs.add(() -> answer(batch, census)));
     List<Optional<Envelope>> answers =
-        batches.size() == 1 ? List.of(answer(batches.get(0))) : Threads.together("compare", jobs);
+        batches.size() == 1
+            ? List.of(answer(batches.get(0), census))
+            : Threads.together("compare", jobs);
     send(answers.stream().flatMap(Optional::stream).toList(), publisher);
   }
 
   /** The ack, unless there is none or it is sent later. */
-  private Optional<Envelope> answer(Batch batch) {
+  private Optional<Envelope> answer(Batch batch, @Nullable Census census) {
     Envelope envelope = requireNonNull(batch.barrier());
     String table = envelope.table();
     Compare compare = envelope.bodyAs(Compare.class);
@@ -90,9 +93,10 @@ final class Answers {
       probes.release(execution);
       return Optional.empty();
     }
+    Census covering = census != null && census.covers(batch) ? census : null;
     Supplier<Ack> asking =
         probe == null
-            ? () -> Ack.of(compare, findings(envelope, batch.last().isRedelivered()))
+            ? () -> Ack.of(compare, findings(envelope, covering, batch.last().isRedelivered()))
             : () -> Ack.of(compare, probes.answer(table, compare, probe));
     if (probe instanceof Probe.Digests || probe instanceof Probe.Count) {
       background.start(
@@ -109,8 +113,8 @@ final class Answers {
     return Optional.of(ack);
   }
 
-  private Findings findings(Envelope compare, boolean redelivered) {
-    return new KeyedCompare(target, writer, settings.comparesVersions(), compare)
+  private Findings findings(Envelope compare, @Nullable Census census, boolean redelivered) {
+    return new KeyedCompare(target, writer, settings.comparesVersions(), compare, census)
         .findings(redelivered);
   }
 
@@ -124,7 +128,7 @@ final class Answers {
         new Compare(compare.reference(), Compare.Lists.of(entries, List.of()), null, null, null);
     Supplier<Ack> ack =
         () -> {
-          Findings later = findings(Envelope.of(table, again), false);
+          Findings later = findings(Envelope.of(table, again), null, false);
           return Ack.of(
               again,
               new Findings(

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decodes deliveries on a thread of its own while the last batch is written. A batch is whatever
@@ -52,6 +53,15 @@ final class Intake implements AutoCloseable {
   synchronized Batch next() {
     waitWhile(() -> decoded.isEmpty() && !ended);
     inbox.requireOpen();
+    return merge();
+  }
+
+  /** The next batch, if any delivery is decoded and the inbox has not ended. */
+  synchronized @Nullable Batch poll() {
+    return decoded.isEmpty() || inbox.hasEnded() ? null : merge();
+  }
+
+  private synchronized Batch merge() {
     List<Change> changes = new ArrayList<>();
     List<Parked> unreadable = new ArrayList<>();
     long bytes = 0;
@@ -71,18 +81,23 @@ final class Intake implements AutoCloseable {
     }
   }
 
-  /**
-   * A batch that was taken and, if it passes a test, the decoded deliveries after it that do too.
-   */
-  synchronized List<Batch> run(Batch first, Predicate<Batch> test, int most) {
-    List<Batch> run = new ArrayList<>(List.of(first));
-    while (test.test(first)
-        && run.size() < most
+  /** Takes the next decoded deliveries for as long as they pass a test. */
+  synchronized List<Batch> takeWhile(Predicate<Batch> test, int most) {
+    List<Batch> run = new ArrayList<>();
+    while (run.size() < most
+        && !inbox.hasEnded()
         && !decoded.isEmpty()
         && test.test(decoded.getFirst())) {
       run.add(take());
     }
     return run;
+  }
+
+  /**
+   * Waits until the next delivery is decoded, if it has arrived. All before it are acknowledged.
+   */
+  synchronized void awaitArrived() {
+    waitWhile(() -> decoded.isEmpty() && !ended && !inbox.isEmpty());
   }
 
   private synchronized Batch take() {

@@ -15,7 +15,6 @@ import dev.converge.record.Condition;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
-import dev.converge.record.Type;
 import dev.converge.table.Change;
 import dev.converge.table.Coverage;
 import dev.converge.table.ListedKeys;
@@ -31,11 +30,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Answers one compare's lists, with one look-up for all its keys. */
+/** Answers one compare's lists, with one look-up for all the keys that no census vouches for. */
 final class KeyedCompare {
   private final Target target;
   private final Writer writer;
@@ -45,24 +45,35 @@ final class KeyedCompare {
   private final Compare compare;
   private final Compare.Lists lists;
   private final @Nullable Scope scope;
+  private final @Nullable Census census;
 
   /** What the target holds of a key: its version, and the columns unlike the source's record. */
   private record Held(@Nullable String version, List<Difference> columns) {}
 
-  KeyedCompare(Target target, Writer writer, boolean comparesVersions, Envelope envelope) {
+  KeyedCompare(
+      Target target,
+      Writer writer,
+      boolean comparesVersions,
+      Envelope envelope,
+      @Nullable Census census) {
     this.target = target;
     this.writer = writer;
     this.comparesVersions = comparesVersions;
     this.table = envelope.table();
     this.stamp = envelope.stamp();
     this.compare = envelope.bodyAs(Compare.class);
-    this.lists = compare.lists();
     this.scope = compare.scope();
+    this.census = census;
+    Compare.Lists all = compare.lists();
+    Predicate<Key> isParked = key -> writer.whyParked(envelope.table(), key) != null;
+    this.lists = census == null ? all : all.withPresent(census.doubtful(all.present(), isParked));
   }
 
   Findings findings(boolean redelivered) {
-    long checked = (long) lists.present().size() + lists.absent().size() + lists.left().size();
-    Optional<TableSchema> stored = target.schema(table);
+    long checked =
+        (long) compare.lists().present().size() + lists.absent().size() + lists.left().size();
+    Optional<TableSchema> stored =
+        census == null ? target.schema(table) : Optional.of(census.stored());
     if (stored.isEmpty()) {
       return new Findings(
           checked,
@@ -94,10 +105,8 @@ final class KeyedCompare {
 
   /** The compare against a table that exists. */
   private final class Pass {
-    /** The key and version that the compare speaks of, in the types that they have here. */
+    private final Terms terms;
     private final TableSchema identity;
-
-    private final Type versionType;
     private final ListedKeys keys;
     private final Map<Key, Row> records = new HashMap<>();
     private final Map<Key, Held> held = new HashMap<>();
@@ -109,15 +118,10 @@ final class KeyedCompare {
     private final List<Detail> details = new ArrayList<>();
 
     Pass(TableSchema stored) {
-      TableSchema source =
-          scope == null
-              ? stored
-              : scope.schema().schemaOf(table).keeping(name -> !target.leavesOut(table, name));
-      TableSchema compared =
-          scope != null && scope.depth() == Depth.CONTENT ? source : source.keyAndVersion();
-      Canonical canonical = new Canonical(compared, stored, false);
-      identity = stored.identifiedBy(source.key(), source.version()).keyAndVersion();
-      versionType = source.typeOf(source.version());
+      terms = Terms.of(target, table, scope, stored);
+      identity = terms.identity();
+      TableSchema source = terms.source();
+      Canonical canonical = terms.canonical();
       keys =
           ListedKeys.of(
               identity,
@@ -129,7 +133,8 @@ final class KeyedCompare {
                   .flatMap(List::stream)
                   .toList());
       lists.records().forEach(row -> records.put(keys.canonical(source.keyOf(row)), row));
-      Differ differ = new Differ(target, compared, stored, has(Scope.Option.SHOW_VALUES));
+      Differ differ =
+          new Differ(target, canonical.compared(), stored, has(Scope.Option.SHOW_VALUES));
       coverage =
           target.lookUp(
               Selection.of(canonical.read()),
@@ -139,7 +144,7 @@ final class KeyedCompare {
                 Row row = canonical.of(found);
                 Row record = records.get(key);
                 List<Difference> columns = record == null ? List.of() : differ.between(record, row);
-                if (held.put(key, new Held(compared.versionOf(row), columns)) != null) {
+                if (held.put(key, new Held(terms.versionOf(row), columns)) != null) {
                   throw ListedKeys.notUnique(identity);
                 }
               });
@@ -255,16 +260,16 @@ final class KeyedCompare {
       return (comparesVersions || scope != null)
           && identity.version() != null
           && entry.version() != null
-          && !Objects.equals(versionType.canonicalIfValid(entry.version()), row.version());
+          && !Objects.equals(terms.versionOf(entry), row.version());
     }
 
     private void addChanged(Entry entry, Held row) {
       changed.add(new Entry(entry.key(), row.version()));
-      String version = versionType.canonicalIfValid(entry.version());
+      String version = terms.versionOf(entry);
       boolean behind =
           version != null
               && row.version() != null
-              && versionType.compare(row.version(), version) < 0;
+              && terms.versionType().compare(row.version(), version) < 0;
       List<Difference> columns = row.columns();
       if (columns.isEmpty() && scope != null && differsInVersion(entry, row)) {
         columns =

@@ -22,12 +22,16 @@ import dev.converge.table.Target;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The consumer of one queue, which it applies to a target in order. */
 public final class Subscriber implements Seat.Work {
   private static final Duration TOMBSTONE_LIFE = Duration.ofDays(7);
   private static final Duration PURGE_INTERVAL = Duration.ofHours(1);
+
+  /** A lap's deliveries are acknowledged only at its end. */
+  private static final int SWEEPING_PREFETCH = 600;
 
   private final SubscribeSettings settings;
   private final Broker broker;
@@ -41,8 +45,9 @@ public final class Subscriber implements Seat.Work {
    * What a subscriber may use of the machine.
    *
    * @param inboxBytes the most bytes of messages to hold
+   * @param sweepBytes the most heap for changes that wait to be written in the order of their keys
    */
-  public record Resources(long inboxBytes, Path spillDirectory) {}
+  public record Resources(long inboxBytes, long sweepBytes, Path spillDirectory) {}
 
   public Subscriber(
       SubscribeSettings settings,
@@ -65,6 +70,11 @@ public final class Subscriber implements Seat.Work {
   }
 
   @Override
+  public int narrowPrefetch() {
+    return target.keepsKeyOrder() ? SWEEPING_PREFETCH : Seat.Work.super.narrowPrefetch();
+  }
+
+  @Override
   public void prepare() {
     broker.declare(broker.queues().acks());
     broker.declare(broker.queues().parked());
@@ -81,21 +91,22 @@ public final class Subscriber implements Seat.Work {
           new Writer(target, queue, settings, new Parking(broker, publisher, status), status);
       Probes probes = new Probes(target, writer, scans, resources.spillDirectory());
       Answers answers = new Answers(settings, broker, target, writer, probes, background, patience);
+      Sweep sweep = new Sweep(intake, inbox, target, settings.maxBatchSize(), resources);
       Interval purges = new Interval(PURGE_INTERVAL);
       while (true) {
-        Batch batch = write(intake, writer, inbox);
-        Delivery last = batch.last();
+        Batch batch = write(intake.next(), sweep, writer, inbox);
+
         Envelope barrier = batch.barrier();
         if (barrier != null && barrier.body() instanceof Definition definition) {
-          define(barrier.table(), definition, last, writer);
+          define(barrier.table(), definition, batch.last(), writer);
+        } else if (Answers.onlyLooks(batch)) {
+          answerRun(batch, intake, answers, publisher, inbox);
         } else if (barrier != null) {
-          List<Batch> compares = intake.run(batch, Answers::onlyLooks, Answers.AT_ONCE);
-          answers.answer(compares, publisher);
-          last = compares.get(compares.size() - 1).last();
+          answers.answer(List.of(batch), null, publisher);
         }
         // Last: a crash above replays the batch, which is harmless; acknowledging earlier could
         // lose rows.
-        inbox.acknowledge(last);
+        inbox.acknowledge(batch.last());
         if (!batch.changes().isEmpty() && purges.isDue()) {
           Instant now = Instant.now();
           patience.run(
@@ -111,12 +122,11 @@ public final class Subscriber implements Seat.Work {
    * Writes batches until the queue is idle or a barrier comes, and gives the last, which it has not
    * acknowledged. In a flood each begins behind the one before, so that no lane waits for another.
    */
-  private static Batch write(Intake intake, Writer writer, Inbox inbox) {
-    Batch batch = intake.next();
+  private static Batch write(Batch first, Sweep sweep, Writer writer, Inbox inbox) {
+    Batch batch = first;
     Writer.Begun commit = writer.begin(batch.changes());
     while (true) {
-      Batch next =
-          batch.barrier() == null && intake.isFullBefore(commit.commit()) ? intake.next() : null;
+      Batch next = sweep.behind(batch, commit.commit());
       Writer.Begun nextCommit = next == null ? null : writer.begin(next.changes());
       writer.finish(commit);
       writer.park(batch.unreadable());
@@ -126,6 +136,22 @@ public final class Subscriber implements Seat.Work {
       inbox.acknowledge(batch.last());
       batch = next;
       commit = nextCommit;
+    }
+  }
+
+  /** Answers and acknowledges a compare that only looks, and all such that wait right behind it. */
+  private void answerRun(
+      Batch first, Intake intake, Answers answers, Publisher publisher, Inbox inbox) {
+    // Nothing is gathered now, so a census can have that heap.
+    CensusTaker taker =
+        new CensusTaker(target, inbox, resources.inboxBytes() + resources.sweepBytes());
+    List<Batch> compares = new ArrayList<>(List.of(first));
+    compares.addAll(intake.takeWhile(Answers::onlyLooks, Answers.AT_ONCE - 1));
+    while (!compares.isEmpty()) {
+      answers.answer(compares, taker.before(compares), publisher);
+      inbox.acknowledge(compares.get(compares.size() - 1).last());
+      intake.awaitArrived();
+      compares = intake.takeWhile(Answers::onlyLooks, Answers.AT_ONCE);
     }
   }
 

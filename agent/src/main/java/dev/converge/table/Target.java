@@ -5,6 +5,7 @@ import dev.converge.record.TableSchema;
 import dev.converge.status.OutageException;
 import java.time.Instant;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,24 @@ public interface Target extends Tables {
    */
   default CompletableFuture<List<Rejection>> begin(List<Change> changes) {
     return CompletableFuture.completedFuture(commit(changes));
+  }
+
+  /** Whether rows lie in the order of their keys, so that writing them in it spares pages. */
+  default boolean keepsKeyOrder() {
+    return false;
+  }
+
+  /**
+   * Where each change's row lies in that order. Changes with different places may be committed in
+   * any order. It is empty if that is not known of them all.
+   */
+  default List<String> places(List<Change> changes) {
+    return List.of();
+  }
+
+  /** About how many rows a table has, if the system can tell without reading them. */
+  default OptionalLong estimate(String table) {
+    return OptionalLong.empty();
   }
 
   /** Streams the rows that an execution's deletes kept a copy of. */

@@ -5,6 +5,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -59,6 +60,11 @@ public interface Inspector {
   /** Rows enough to split a table by: all of them, unless fewer can be read for less. */
   default Sample sample(Session session, StoredTable table) throws SQLException {
     return new Sample(table.sql(), 1);
+  }
+
+  /** The planner's guess at a table's number of rows. */
+  default OptionalLong estimate(Session session, StoredTable table) throws SQLException {
+    return OptionalLong.empty();
   }
 
   /** Why this account may see only some of a table's rows. */

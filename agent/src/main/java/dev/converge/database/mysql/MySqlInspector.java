@@ -8,15 +8,18 @@ import dev.converge.database.dialect.Description.Origin;
 import dev.converge.database.dialect.Description.Unique;
 import dev.converge.database.dialect.Inspector;
 import dev.converge.database.dialect.Session;
+import dev.converge.database.dialect.StoredTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
 
 /** Describes tables by the information schema, in terms that MySQL and MariaDB share. */
 final class MySqlInspector implements Inspector {
@@ -108,6 +111,14 @@ final class MySqlInspector implements Inspector {
         session.schema(),
         table);
     return children;
+  }
+
+  /** The information schema's figure can be a day old. */
+  @Override
+  public OptionalLong estimate(Session session, StoredTable table) throws SQLException {
+    LongStream.Builder rows = LongStream.builder();
+    session.query("EXPLAIN SELECT 1 FROM " + table.sql(), row -> rows.add(row.getLong("rows")));
+    return rows.build().max();
   }
 
   @Override

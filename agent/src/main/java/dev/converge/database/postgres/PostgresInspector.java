@@ -12,13 +12,17 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What PostgreSQL's catalogues tell any account. */
 final class PostgresInspector implements Inspector {
+  private static final Pattern PLANNED_ROWS = Pattern.compile(" rows=(\\d{1,18}) width=\\d+\\)$");
   private static final int SAMPLED_PAGES = 400;
 
   @Override
@@ -139,6 +143,13 @@ final class PostgresInspector implements Inspector {
         : new Sample(
             table.sql() + " TABLESAMPLE SYSTEM (" + basisPoints + " / 100.0) REPEATABLE (0)",
             basisPoints / 10_000.0);
+  }
+
+  @Override
+  public OptionalLong estimate(Session session, StoredTable table) throws SQLException {
+    Matcher rows =
+        PLANNED_ROWS.matcher(session.strings("EXPLAIN SELECT FROM " + table.sql()).get(0));
+    return rows.find() ? OptionalLong.of(Long.parseLong(rows.group(1))) : OptionalLong.empty();
   }
 
   @Override

@@ -1,0 +1,168 @@
+package dev.converge.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.converge.status.OutageException;
+import dev.converge.testkit.Servers;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A backlog of lists is answered from one scan, just as look-ups would answer it. */
+class CensusTest {
+  private static final int LISTS = 30;
+  private static final int LISTED = 2_000;
+
+  @TempDir Path directory;
+
+  private final AtomicInteger scans = new AtomicInteger();
+  private Watched watched;
+
+  @AfterEach
+  void close() {
+    watched.close();
+  }
+
+  /** The rows k1 and up, all at version 10. */
+  private void open(String type, int rows) {
+    boolean postgres = type.equals("postgres");
+    watched = new Watched(directory, postgres ? Servers.postgres() : Servers.mariaDb(), "");
+    watched.site.target.execute(
+        "CREATE TABLE item (sys_id VARCHAR(9) PRIMARY KEY, sys_mod_count BIGINT)",
+        "INSERT INTO item SELECT CONCAT('k', seq), 10 FROM "
+            + (postgres ? "generate_series(1, " + rows + ") AS seq" : "seq_1_to_" + rows),
+        postgres ? "ANALYZE item" : "ANALYZE TABLE item");
+    afterEachScan(() -> {});
+  }
+
+  private void afterEachScan(Runnable step) {
+    watched.around(
+        "scan",
+        (arguments, proceed) -> {
+          scans.incrementAndGet();
+          Object coverage = proceed.get();
+          step.run();
+          return coverage;
+        });
+  }
+
+  private static String list(String entries) {
+    return "{\"name\":\"item.compare\",\"value\":{\"execution\":\"e\",\"part\":1,\"present\":[%s]}}"
+        .formatted(entries.replace('\'', '"'));
+  }
+
+  /** Lists that are all true, and then these messages. */
+  private static Stream<String> backlog(String... last) {
+    String entries =
+        IntStream.rangeClosed(1, LISTED)
+            .mapToObj("['k%s','10']"::formatted)
+            .collect(Collectors.joining(","));
+    return Stream.concat(Stream.generate(() -> list(entries)).limit(LISTS), Stream.of(last));
+  }
+
+  private JsonNode ackAfterTheBacklog() {
+    assertThat(watched.acks(LISTS))
+        .allMatch(
+            ack ->
+                ack.get("checked").asInt() == LISTED && !ack.has("missing") && !ack.has("changed"));
+    return watched.acks(1).get(0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"postgres", "mysql"})
+  void scanSparesMostLookUpsAndFindsEveryDifference(String type) {
+    open(type, 5_000);
+    watched.site.target.execute("UPDATE item SET sys_mod_count = NULL WHERE sys_id = 'k3000'");
+    AtomicInteger lookedUp = new AtomicInteger();
+    watched.around(
+        "lookUp",
+        (arguments, proceed) -> {
+          lookedUp.addAndGet(((Collection<?>) arguments[1]).size());
+          return proceed.get();
+        });
+
+    watched.drain(
+        backlog(
+            list(
+                "['k1','9'],['k2','010'],['k3',null],['K4','10'],['k0',null],['k3000','10'],['k1','x']")));
+
+    JsonNode ack = ackAfterTheBacklog();
+    assertThat(ack.get("checked").asInt()).isEqualTo(7);
+    assertThat(ack.get("missing")).hasToString("[\"K4\",\"k0\"]");
+    assertThat(ack.get("changed"))
+        .hasToString("[[\"k1\",\"10\"],[\"k3000\",null],[\"k1\",\"10\"]]");
+    assertThat(scans).hasValue(1);
+    assertThat(lookedUp).hasValueLessThan(LISTS * LISTED * 2 / 3);
+  }
+
+  @Test
+  void listThatArrivesAfterTheScanBeganIsLookedUp() {
+    open("postgres", 5_000);
+    afterEachScan(
+        () -> {
+          watched.site.target.execute("DELETE FROM item WHERE sys_id = 'k4000'");
+          watched.site.publish(watched.site.queue, Stream.of(list("['k4000','10']")));
+          watched.awaitDelivered();
+        });
+
+    watched.drain(backlog());
+
+    assertThat(ackAfterTheBacklog().get("missing")).hasToString("[\"k4000\"]");
+  }
+
+  @Test
+  void listBehindAWriteSeesIt() {
+    open("postgres", 5_000);
+
+    watched.drain(
+        backlog("{\"name\":\"item.delete\",\"value\":{\"sys_id\":\"k1\"}}", list("['k1','10']")));
+
+    assertThat(ackAfterTheBacklog().get("missing")).hasToString("[\"k1\"]");
+    assertThat(scans).hasValue(1);
+  }
+
+  @Test
+  void tableFarLargerThanTheListsIsNotScanned() {
+    open("postgres", 250_000);
+
+    watched.drain(backlog(list("['k0','10']")));
+
+    assertThat(ackAfterTheBacklog().get("missing")).hasToString("[\"k0\"]");
+    assertThat(scans).hasValue(0);
+  }
+
+  @Test
+  void scanOfATableThatOutgrewItsEstimateIsCutShortAndNotTakenForNoRows() {
+    open("postgres", 70_000);
+    watched.around("estimate", (arguments, proceed) -> OptionalLong.of(1));
+
+    watched.drain(backlog(list("['k0','10'],['k70000','10']")));
+
+    assertThat(ackAfterTheBacklog().get("missing")).hasToString("[\"k0\"]");
+    assertThat(scans).hasValue(1);
+  }
+
+  @Test
+  void scanThatFailsLeavesTheListsToLookUps() {
+    open("postgres", 5_000);
+    afterEachScan(
+        () -> {
+          throw new OutageException("the connection was lost", null, null);
+        });
+
+    watched.drain(backlog(list("['k0','10']")));
+
+    assertThat(ackAfterTheBacklog().get("missing")).hasToString("[\"k0\"]");
+    assertThat(scans).hasValue(1);
+  }
+}

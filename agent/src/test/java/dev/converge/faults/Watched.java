@@ -1,0 +1,114 @@
+package dev.converge.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.converge.broker.Broker;
+import dev.converge.broker.Seat;
+import dev.converge.config.Settings;
+import dev.converge.config.SettingsFiles;
+import dev.converge.database.Databases;
+import dev.converge.status.TaskStatus;
+import dev.converge.subscribe.Subscriber;
+import dev.converge.table.Target;
+import dev.converge.testkit.DatabaseServer;
+import dev.converge.testkit.Servers;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** A subscriber on a real queue and target, whose calls to that target a test can step into. */
+final class Watched implements AutoCloseable {
+  final Site site;
+  private final Target real;
+  private final Broker broker;
+  private final Seat seat;
+  private final AtomicBoolean begun = new AtomicBoolean();
+  private final Map<String, Around> steps = new ConcurrentHashMap<>();
+
+  interface Around {
+    Object call(Object[] arguments, Supplier<Object> proceed);
+  }
+
+  Watched(Path directory, DatabaseServer server, String taskSettings) {
+    site = new Site(directory, Servers.rabbitMq(), server);
+    Settings.SubscribeTask task =
+        SettingsFiles.read(site.machine("one", site.subscribe(taskSettings))).subscribe().get(0);
+    real = Databases.target(task.database());
+    broker = new Broker(task.settings().connection());
+    broker.declare(site.queue);
+    Target target =
+        (Target)
+            java.lang.reflect.Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Target.class}, this::invoke);
+    Subscriber.Resources resources = new Subscriber.Resources(32 << 20, 64 << 20, directory);
+    seat =
+        new Subscriber(task.settings(), broker, site.queue, target, resources, new TaskStatus("in"))
+            .seat();
+  }
+
+  void around(String method, Around step) {
+    steps.put(method, step);
+  }
+
+  /** Starts on a backlog, and holds its first write or look-up until all has been delivered. */
+  void drain(Stream<String> messages) {
+    site.publish(site.queue, messages);
+    seat.start();
+  }
+
+  void awaitDelivered() {
+    site.eventually(() -> assertThat(site.waiting(site.queue)).isZero());
+  }
+
+  /** The values of the next acks. */
+  List<JsonNode> acks(int count) {
+    String queue = site.queues().acks();
+    site.eventually(() -> assertThat(site.waiting(queue)).isGreaterThanOrEqualTo(count));
+    return site.onBroker(
+        channel -> {
+          List<JsonNode> acks = new ArrayList<>();
+          while (acks.size() < count) {
+            acks.add(
+                new ObjectMapper().readTree(channel.basicGet(queue, true).getBody()).get("value"));
+          }
+          return acks;
+        });
+  }
+
+  private Object invoke(Object proxy, Method method, Object[] arguments) {
+    if (Set.of("begin", "lookUp").contains(method.getName()) && !begun.getAndSet(true)) {
+      awaitDelivered();
+    }
+    Supplier<Object> proceed =
+        () -> {
+          try {
+            return method.invoke(real, arguments);
+          } catch (InvocationTargetException e) {
+            throw (RuntimeException) e.getCause();
+          } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+          }
+        };
+    return steps
+        .getOrDefault(method.getName(), (given, plain) -> plain.get())
+        .call(arguments, proceed);
+  }
+
+  @Override
+  public void close() {
+    seat.close();
+    real.close();
+    broker.close();
+    site.close();
+  }
+}

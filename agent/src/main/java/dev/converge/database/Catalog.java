@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.converge.database.dialect.Session;
 import dev.converge.database.dialect.StoredTable;
 import dev.converge.record.Column;
+import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
 import dev.converge.record.Type;
@@ -57,6 +58,19 @@ record Catalog(String scope, Map<String, String> claims, @Nullable TableSchema d
     return new Catalog(scope, claims, declared);
   }
 
+  /** The stored name that a table has on record, if any. */
+  static @Nullable String storedTable(Session session, StoredTable catalog, String table)
+      throws SQLException {
+    List<Row> rows = new ArrayList<>();
+    OwnTable.read(
+        session, catalog, Filters.key(catalog.key(), Key.of(id(TABLES, NAME, table))), rows::add);
+    return rows.isEmpty() ? null : rows.get(0).get("content");
+  }
+
+  private static String id(String scope, String kind, String name) {
+    return OwnTable.hash(scope) + OwnTable.hash(kind, name);
+  }
+
   /** Records the format of Converge's own tables, or checks it. */
   static void checkFormat(Session session, StoredTable catalog) throws SQLException {
     List<Row> rows = new ArrayList<>();
@@ -96,8 +110,7 @@ record Catalog(String scope, Map<String, String> claims, @Nullable TableSchema d
   }
 
   private Row entry(String kind, String name, String content) {
-    return OwnTable.CATALOG.row(
-        OwnTable.hash(scope) + OwnTable.hash(kind, name), scope, kind, name, content);
+    return OwnTable.CATALOG.row(id(scope, kind, name), scope, kind, name, content);
   }
 
   private static TableSchema decode(String table, String content) {

@@ -5,13 +5,17 @@ import static java.util.Objects.requireNonNull;
 import dev.converge.database.dialect.Fault;
 import dev.converge.database.dialect.Session;
 import dev.converge.database.dialect.StoredTable;
+import dev.converge.record.Row;
 import dev.converge.table.Rejection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,16 +40,18 @@ record Lane(
   }
 
   private void commit(List<Admitted> changes, List<Rejection> rejections, int attempt) {
+    List<Row> refused = new ArrayList<>(1);
     try {
-      database.write(session -> write(session, changes));
+      database.write(session -> write(session, changes, refused::add));
     } catch (Failure failure) {
       Fault fault = failure.fault();
       if (!Set.of(Fault.RECORD, Fault.DUPLICATE, Fault.MOVED, Fault.DEADLOCK).contains(fault)) {
         throw failure;
       }
       if (changes.size() > 1) {
-        commit(changes.subList(0, changes.size() / 2), rejections, 1);
-        commit(changes.subList(changes.size() / 2, changes.size()), rejections, 1);
+        for (List<Admitted> part : split(changes, refused)) {
+          commit(part, rejections, 1);
+        }
       } else if (fault != Fault.RECORD && attempt < (fault == Fault.DUPLICATE ? 2 : ATTEMPTS)) {
         commit(changes, rejections, attempt + 1);
       } else if (fault == Fault.DEADLOCK) {
@@ -59,7 +65,25 @@ record Lane(
     }
   }
 
-  private boolean write(Session session, List<Admitted> changes) throws SQLException {
+  /** Halves, but with the change that the database named, if any, and those before it set apart. */
+  private static List<List<Admitted>> split(List<Admitted> changes, List<Row> refused) {
+    int named =
+        IntStream.range(0, changes.size())
+            .filter(i -> refused.contains(changes.get(i).canonical().row()))
+            .findFirst()
+            .orElse(-1);
+    int half = (named + 1 + changes.size()) / 2;
+    return Stream.of(
+            changes.subList(0, Math.max(named, 0)),
+            changes.subList(Math.max(named, 0), named + 1),
+            changes.subList(named + 1, half),
+            changes.subList(half, changes.size()))
+        .filter(part -> !part.isEmpty())
+        .toList();
+  }
+
+  private boolean write(Session session, List<Admitted> changes, Consumer<Row> refused)
+      throws SQLException {
     Map<String, List<Admitted>> byTable =
         changes.stream().collect(Collectors.groupingBy(Admitted::table));
     boolean mayMeetTombstones =
@@ -77,7 +101,7 @@ record Lane(
       writes.get(i).delete();
     }
     for (TableWrite write : writes) {
-      write.upsert();
+      write.upsert(refused);
     }
     // Last, so that a takeover waits only for commits that are already under way.
     if (fence != null) {

@@ -161,7 +161,7 @@ final class SqlTarget extends SqlTables implements Target {
   public void purge(Instant tombstonesBefore, Instant copiesBefore) {
     if (ask(
         session ->
-            session.dialect().inspector().tables(session).keySet().stream()
+            session.dialect().inspector().tables(session, null).keySet().stream()
                 .anyMatch(OwnTable::isOwn),
         false)) {
       writer.purge(tombstonesBefore, copiesBefore);

@@ -34,25 +34,25 @@ final class Survey {
   private final Database database;
   private final Session session;
   private final Inspector inspector;
-  private final Map<String, Boolean> views;
   private final Optional<StoredTable> catalog;
-  private final Catalog tableClaims;
-  private final Names tableNames;
+  private final TableList list;
 
   Survey(Database database, Session session, boolean readsCatalog) throws SQLException {
     this.database = database;
     this.session = session;
     inspector = session.dialect().inspector();
-    views = inspector.tables(session);
+
     catalog = readsCatalog ? own(OwnTable.CATALOG) : Optional.empty();
-    tableClaims = Catalog.read(session, catalog, Catalog.TABLES);
-    tableNames = new Names(Naming.ofTables(database), tableClaims.claims(), views.keySet());
+    list = new TableList(database, session, catalog);
   }
 
   /** A survey for an account that only reads, and may not be allowed to read the catalogue. */
   static Survey forReading(Database database, Session session) throws SQLException {
     try {
-      return new Survey(database, session, true);
+      Survey survey = new Survey(database, session, true);
+      // No table has this name, so only the right to read is tried.
+      survey.catalog(OwnTable.CATALOG.schema().table());
+      return survey;
     } catch (SQLException e) {
       if (session.dialect().classify(e) != Fault.DENIED) {
         throw e;
@@ -62,12 +62,12 @@ final class Survey {
     }
   }
 
-  Names tableNames() {
-    return tableNames;
+  Names tableNames() throws SQLException {
+    return list.names();
   }
 
-  Catalog tableClaims() {
-    return tableClaims;
+  Catalog tableClaims() throws SQLException {
+    return list.claims();
   }
 
   Catalog catalog(String table) throws SQLException {
@@ -77,21 +77,21 @@ final class Survey {
   /** The users' tables and views, parents before the tables that refer to them. */
   List<String> tables() throws SQLException {
     Map<String, Set<String>> parents = new LinkedHashMap<>();
-    for (String stored : views.keySet()) {
+    for (String stored : list.stored()) {
       if (!OwnTable.isOwn(stored)) {
         parents.put(stored, inspector.parents(session, stored));
       }
     }
     return Lineage.parentsFirst(parents.keySet(), table -> requireNonNull(parents.get(table)))
         .stream()
-        .map(tableNames.map()::unmap)
+        .map(list.names().map()::unmap)
         .toList();
   }
 
   Optional<StoredTable> own(OwnTable own) throws SQLException {
     TableSchema schema = own.schema();
     String name = schema.table();
-    if (!views.containsKey(name)) {
+    if (TableList.exactly(session, name).isEmpty()) {
       return Optional.empty();
     }
     Description description =
@@ -107,15 +107,15 @@ final class Survey {
   }
 
   Optional<StoredTable> table(String name) throws SQLException {
-    Optional<String> found = tableNames.find(OwnTable.requireUsers(name));
+    Optional<TableList.Found> found = list.find(OwnTable.requireUsers(name));
     if (found.isEmpty()) {
       return Optional.empty();
     }
-    String stored = found.get();
+    String stored = found.get().stored();
     String sql = session.qualified(stored);
     // First, so that a change after it makes the outline stale rather than the rest.
     String outline = outline(session, sql);
-    boolean view = views.getOrDefault(stored, false);
+    boolean view = found.get().view();
     Description description =
         new Description(
             inspector.fields(session, stored),

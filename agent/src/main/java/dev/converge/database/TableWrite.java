@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** The net effect of some changes on one table, within one transaction. */
@@ -126,7 +127,8 @@ final class TableWrite {
     Remains.keepTombstones(session, own(OwnTable.TOMBSTONES), table.name(), rules.values());
   }
 
-  void upsert() throws SQLException {
+  /** Writes the rows. If the database names the one that it refuses, that is told first. */
+  void upsert(Consumer<Row> refused) throws SQLException {
     Map<Fields, Batch> inserts = new LinkedHashMap<>();
     Map<Fields, Batch> updates = new LinkedHashMap<>();
     for (WriteRule rule : rules.values()) {
@@ -140,7 +142,15 @@ final class TableWrite {
       }
     }
     for (Batch batch : inserts.values()) {
-      requireAll(bulk.insert(session, batch), batch.rows().size());
+      try {
+        requireAll(bulk.insert(session, batch), batch.rows().size());
+      } catch (SQLException e) {
+        bulk.rowAtFault(e).stream()
+            .filter(row -> row >= 0 && row < batch.rows().size())
+            .mapToObj(batch.rows()::get)
+            .forEach(refused);
+        throw e;
+      }
     }
     List<Batch> setting =
         updates.values().stream()

@@ -39,6 +39,9 @@ public final class Ledger implements AutoCloseable {
     pool.addDataSourceProperty("synchronous", "FULL");
     pool.addDataSourceProperty("transaction_mode", "IMMEDIATE");
     pool.addDataSourceProperty("busy_timeout", "30000");
+    // One fold can change more pages than SQLite caches, or logs between checkpoints, by default.
+    pool.addDataSourceProperty("cache_size", "-16000");
+    pool.setConnectionInitSql("PRAGMA wal_autocheckpoint = 16000");
     return new Ledger(pool, file);
   }
 

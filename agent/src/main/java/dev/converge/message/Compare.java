@@ -1,5 +1,7 @@
 package dev.converge.message;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
@@ -38,6 +40,22 @@ public record Compare(
     public Lists withPresent(List<Entry> other) {
       return new Lists(other, absent, gone, left, records);
     }
+  }
+
+  /** Naming the lists here keeps Jackson from buffering them, as it does what is unwrapped. */
+  @JsonCreator
+  static Compare read(
+      @JsonUnwrapped Reference reference,
+      @JsonProperty("present") List<Entry> present,
+      @JsonProperty("absent") List<Key> absent,
+      @JsonProperty("gone") List<Key> gone,
+      @JsonProperty("left") List<Entry> left,
+      @JsonProperty("records") List<Row> records,
+      @JsonProperty("scope") @Nullable Scope scope,
+      @JsonProperty("probe") @Nullable Probe probe,
+      @JsonProperty("source") @Nullable Remarks source) {
+    return new Compare(
+        reference, new Lists(present, absent, gone, left, records), scope, probe, source);
   }
 
   public static Compare probing(

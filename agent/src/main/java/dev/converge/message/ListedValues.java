@@ -3,6 +3,7 @@ package dev.converge.message;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.DatabindContext;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonDeserializer;
@@ -26,11 +27,11 @@ final class ListedValues extends SimpleModule {
   private static final long serialVersionUID = 1;
 
   private interface Reading<T> {
-    T read(JsonParser json) throws IOException;
+    T read(JsonParser json, DatabindContext context) throws IOException;
   }
 
   private interface Writing<T> {
-    void write(T value, JsonGenerator json) throws IOException;
+    void write(T value, JsonGenerator json, DatabindContext context) throws IOException;
   }
 
   private record Declared(
@@ -41,13 +42,34 @@ final class ListedValues extends SimpleModule {
       @Nullable Integer scale) {}
 
   ListedValues() {
-    form(Key.class, ListedValues::readKey, ListedValues::writeKey);
-    form(Entry.class, ListedValues::readEntry, ListedValues::writeEntry);
-    form(Column.class, ListedValues::readColumn, ListedValues::writeColumn);
+    form(Key.class, (json, body) -> readKey(json), (key, json, body) -> writeKey(key, json));
+    form(
+        Entry.class,
+        (json, body) -> readEntry(json),
+        (entry, json, body) -> writeEntry(entry, json));
+    form(
+        Column.class,
+        (json, body) -> readColumn(json),
+        (column, json, body) -> writeColumn(column, json));
     form(
         Row.class,
-        json -> new JsonRecords().read(json),
-        (row, json) -> new JsonRecords().write(row, json));
+        (json, body) -> Progress.of(body).records.read(json),
+        (row, json, body) -> Progress.of(body).records.write(row, json));
+  }
+
+  /** What is kept from one value of a body to the next. */
+  private static final class Progress {
+    final JsonRecords records = new JsonRecords();
+    int values;
+
+    static Progress of(DatabindContext body) {
+      if (body.getAttribute(Progress.class) instanceof Progress known) {
+        return known;
+      }
+      Progress first = new Progress();
+      body.setAttribute(Progress.class, first);
+      return first;
+    }
   }
 
   static void requireFew(int listed) {
@@ -144,11 +166,8 @@ final class ListedValues extends SimpleModule {
         new JsonDeserializer<T>() {
           @Override
           public T deserialize(JsonParser json, DeserializationContext context) throws IOException {
-            int count =
-                context.getAttribute(ListedValues.class) instanceof Integer before ? before + 1 : 1;
-            context.setAttribute(ListedValues.class, count);
-            requireFew(count);
-            return reading.read(json);
+            requireFew(++Progress.of(context).values);
+            return reading.read(json, context);
           }
         });
     addSerializer(
@@ -157,7 +176,7 @@ final class ListedValues extends SimpleModule {
           @Override
           public void serialize(T value, JsonGenerator json, SerializerProvider provider)
               throws IOException {
-            writing.write(value, json);
+            writing.write(value, json, provider);
           }
         });
   }

@@ -13,6 +13,7 @@ import dev.converge.record.Key;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -55,7 +56,9 @@ final class Agenda {
   void add(Question question, List<Key> keys, int most) {
     int longest = keys.stream().mapToInt(key -> key.text().length()).max().orElse(0);
     int size = Math.max(1, Math.min(most, KEY_CHARACTERS_PER_REQUEST / (longest + 1)));
-    for (List<Key> ofShard : queues.byShard(keys, key -> key).values()) {
+    // Neighbours share pages, in the ledger and on both sides.
+    List<Key> sorted = keys.stream().sorted(Comparator.comparing(Key::text)).toList();
+    for (List<Key> ofShard : queues.byShard(sorted, key -> key).values()) {
       for (List<Key> some : Chunks.of(ofShard, size)) {
         Request request = question.request().narrowedTo(Set.copyOf(some));
         store(new Question(question.stage(), question.round(), question.nominated(), request));

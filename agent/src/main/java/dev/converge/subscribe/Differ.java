@@ -34,6 +34,9 @@ final class Differ {
    * @param row the stored row, in its {@link Canonical} form
    */
   List<Difference> between(Row record, Row row) {
+    if (record.equals(row)) {
+      return List.of();
+    }
     List<Difference> differences = new ArrayList<>(0);
     for (Column column : compared.columns()) {
       String name = column.name();

@@ -60,7 +60,8 @@ public abstract class RealServerContract extends DatabaseContract implements Wor
     try (Mirror first = new Mirror(database);
         Database open = new Database(first.settings, first.dialect())) {
       assertThat(
-              open.<Map<String, Boolean>>read(Database.BRIEF, first.dialect().inspector()::tables))
+              open.<Map<String, Boolean>>read(
+                  Database.BRIEF, session -> first.dialect().inspector().tables(session, null)))
           .as("the suite needs an empty schema")
           .isEmpty();
     }
@@ -76,7 +77,7 @@ public abstract class RealServerContract extends DatabaseContract implements Wor
       Inspector inspector = mirror.dialect().inspector();
       database.write(
           session -> {
-            Map<String, Boolean> views = inspector.tables(session);
+            Map<String, Boolean> views = inspector.tables(session, null);
             Map<String, Set<String>> parents = new HashMap<>();
             for (String table : views.keySet()) {
               parents.put(table, inspector.parents(session, table));

@@ -3,6 +3,7 @@ package dev.converge.database.dialect;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** A database's fastest way to write many rows. The defaults are the driver's batches. */
 public interface Bulk {
@@ -14,6 +15,11 @@ public interface Bulk {
   /** Inserts the rows, and gives the number that went in. */
   default long insert(Session session, Batch batch) throws SQLException {
     return Statements.insert(session, batch);
+  }
+
+  /** Which row of its batch an insert failed at, from 0, if the error tells. It is only a hint. */
+  default OptionalInt rowAtFault(SQLException error) {
+    return OptionalInt.empty();
   }
 
   /** Updates each row that is still at the version found, and gives the number of those. */

@@ -27,9 +27,14 @@ public interface Inspector {
     return connection.getSchema();
   }
 
-  /** The schema's tables and views, each with whether it is a view. */
-  default Map<String, Boolean> tables(Session session) throws SQLException {
-    return new Metadata(session).tables();
+  /**
+   * The schema's tables and views, each with whether it is a view.
+   *
+   * @param wanted the only one that is needed, or null for all
+   */
+  default Map<String, Boolean> tables(Session session, @Nullable String wanted)
+      throws SQLException {
+    return new Metadata(session).tables(wanted);
   }
 
   default List<Description.Field> fields(Session session, String table) throws SQLException {

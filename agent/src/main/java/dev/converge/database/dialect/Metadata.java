@@ -34,10 +34,10 @@ final class Metadata {
     schema = hasSchemas ? session.schema() : null;
   }
 
-  Map<String, Boolean> tables() throws SQLException {
+  Map<String, Boolean> tables(@Nullable String wanted) throws SQLException {
     Map<String, Boolean> tables = new TreeMap<>();
     Session.each(
-        driver.getTables(catalog, pattern(schema), "%", KINDS),
+        driver.getTables(catalog, pattern(schema), wanted == null ? "%" : pattern(wanted), KINDS),
         row ->
             tables.put(row.getString("TABLE_NAME"), row.getString("TABLE_TYPE").endsWith("VIEW")));
     return tables;

@@ -20,6 +20,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Describes tables by the information schema, in terms that MySQL and MariaDB share. */
 final class MySqlInspector implements Inspector {
@@ -29,13 +31,15 @@ final class MySqlInspector implements Inspector {
   }
 
   @Override
-  public Map<String, Boolean> tables(Session session) throws SQLException {
+  public Map<String, Boolean> tables(Session session, @Nullable String wanted) throws SQLException {
     Map<String, Boolean> tables = new TreeMap<>();
     session.query(
         "SELECT table_name, table_type = 'VIEW' FROM information_schema.tables"
-            + " WHERE table_schema = ? AND table_type NOT IN ('SEQUENCE', 'TEMPORARY')",
+            + " WHERE table_schema = ? AND table_type NOT IN ('SEQUENCE', 'TEMPORARY')"
+            + (wanted == null ? "" : " AND table_name = ?"),
         row -> tables.put(row.getString(1), row.getBoolean(2)),
-        session.schema());
+        Stream.concat(Stream.of(session.schema()), Stream.ofNullable(wanted))
+            .toArray(String[]::new));
     return tables;
   }
 

@@ -6,8 +6,13 @@ import dev.converge.record.Row;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.HexFormat;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** Inserts rows by binary COPY. */
 final class Copy {
@@ -15,7 +20,17 @@ final class Copy {
   private static final byte[] HEADER =
       HexFormat.of().parseHex("5047434f50590aff0d0a00" + "00".repeat(8));
 
+  private static final Pattern LINE = Pattern.compile("(?m)^COPY .*, line (\\d{1,9})");
+
   private Copy() {}
+
+  /** A server that speaks another language gives no hint. */
+  static OptionalInt rowAtFault(SQLException error) {
+    ServerErrorMessage server =
+        error instanceof PSQLException own ? own.getServerErrorMessage() : null;
+    Matcher line = LINE.matcher(server == null ? "" : String.valueOf(server.getWhere()));
+    return line.find() ? OptionalInt.of(Integer.parseInt(line.group(1)) - 1) : OptionalInt.empty();
+  }
 
   static long insert(Session session, Batch batch) throws SQLException {
     Wire[] wires = batch.columns().stream().map(Wire::of).toArray(Wire[]::new);

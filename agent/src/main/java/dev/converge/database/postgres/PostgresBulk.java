@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.Collectors;
 
 /** Inserts by COPY, and updates by one statement over arrays, where the columns' types allow. */
@@ -28,6 +29,11 @@ final class PostgresBulk implements Bulk {
     return Wire.carriesAll(batch.columns()) && batch.table().description().doubt() == null
         ? Copy.insert(session, batch)
         : Statements.insert(session, batch);
+  }
+
+  @Override
+  public OptionalInt rowAtFault(SQLException error) {
+    return Copy.rowAtFault(error);
   }
 
   @Override

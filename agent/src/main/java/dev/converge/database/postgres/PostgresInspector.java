@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What PostgreSQL's catalogues tell any account. */
@@ -32,13 +33,15 @@ final class PostgresInspector implements Inspector {
 
   /** A partition is left out, as its rows are its parent's. */
   @Override
-  public Map<String, Boolean> tables(Session session) throws SQLException {
+  public Map<String, Boolean> tables(Session session, @Nullable String wanted) throws SQLException {
     Map<String, Boolean> tables = new TreeMap<>();
     session.query(
         "SELECT relname, relkind IN ('v', 'm') FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
-            + " WHERE nspname = ? AND relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT relispartition",
+            + " WHERE nspname = ? AND relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT relispartition"
+            + (wanted == null ? "" : " AND relname = ?"),
         row -> tables.put(row.getString(1), row.getBoolean(2)),
-        session.schema());
+        Stream.concat(Stream.of(session.schema()), Stream.ofNullable(wanted))
+            .toArray(String[]::new));
     return tables;
   }
 

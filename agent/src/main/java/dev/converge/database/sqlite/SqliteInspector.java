@@ -23,7 +23,7 @@ final class SqliteInspector implements Inspector {
   }
 
   @Override
-  public Map<String, Boolean> tables(Session session) throws SQLException {
+  public Map<String, Boolean> tables(Session session, @Nullable String wanted) throws SQLException {
     Map<String, Boolean> tables = new TreeMap<>();
     session.query(
         "SELECT name, type = 'view' FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite!_%' ESCAPE '!'",

@@ -21,6 +21,7 @@ import dev.converge.status.OutageException;
 import dev.converge.table.Change;
 import dev.converge.table.Coverage;
 import dev.converge.table.Range;
+import dev.converge.table.Rejection;
 import dev.converge.table.Source;
 import dev.converge.table.Target;
 import dev.converge.testkit.Servers;
@@ -214,5 +215,23 @@ class PostgresTest extends ServerContract {
         .isInstanceOf(OutageException.class)
         .hasMessageContaining("read-only");
     assertThat(target.problems(List.of())).containsExactly("the database is read-only");
+  }
+
+  @Test
+  void rowThatCopyNamesIsSetApartWithoutHalving() {
+    mirror.sql(
+        "CREATE TABLE incident (sys_id text PRIMARY KEY, note text CHECK (note <> 'bad'))",
+        "CREATE SEQUENCE attempts",
+        "CREATE FUNCTION count_it() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM nextval(''attempts''); RETURN NULL; END'",
+        "CREATE TRIGGER counted BEFORE INSERT ON incident EXECUTE FUNCTION count_it()");
+
+    List<Rejection> rejections =
+        mirror.target.commit(many(128, i -> upsert("k" + i, "note", i == 77 ? "bad" : "good")));
+
+    assertThat(rejections)
+        .singleElement()
+        .matches(each -> each.change().row().get("sys_id").equals("k77"));
+    assertThat(mirror.rows()).hasSize(127);
+    assertThat(mirror.database.rows("SELECT last_value FROM attempts").get(0)).containsValue("5");
   }
 }

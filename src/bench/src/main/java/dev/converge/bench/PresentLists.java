@@ -1,5 +1,7 @@
 package dev.converge.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.converge.testkit.Incidents;
 import dev.converge.testkit.Servers;
@@ -11,16 +13,22 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
 /** Answering {@code present} lists of 5,000 keys, against one prepared SELECT for each key. */
 final class PresentLists implements Benchmark {
   private static final int PER_MESSAGE = 5_000;
   private static final int MOST_SELECTS = 100_000;
   private static final int MISSING_EVERY = 500;
+
+  /** Lists of this small a part of a table are looked up, and not answered from a scan. */
+  private static final int SPARSE = 5;
 
   @Override
   public int defaultRows() {
@@ -43,23 +51,31 @@ final class PresentLists implements Benchmark {
     // Keys in the order of the table's pages would flatter both sides.
     Collections.shuffle(keys, new Random(1));
 
-    Figure figure = new Figure("Present lists", "times the rate of a SELECT per key", 10, 20);
+    String unit = "times the rate of a SELECT per key";
+    Map<Figure, List<String>> listed = new LinkedHashMap<>();
+    listed.put(new Figure("Present lists of every row", unit, 10, 20), keys);
+    listed.put(
+        new Figure("Present lists of a fifth of the rows", unit),
+        keys.subList(0, keys.size() / SPARSE));
     try (Daemon daemon = Daemon.subscribing(plan, database, Messages.PLAIN);
         WorkQueue queue = daemon.openQueue()) {
       for (int run = 0; run <= plan.runs(); run++) {
         database.execute("CHECKPOINT");
-        double converge = listRate(queue, keys, missing);
+
         double peer =
             selectRate(database, keys.subList(0, Math.min(keys.size(), MOST_SELECTS)), missing);
-        if (run > 0) {
-          figure.add(converge / peer);
-          figure.detail("Converge, keys/s", converge);
-          figure.detail("One SELECT per key, keys/s", peer);
+        for (Figure figure : listed.keySet()) {
+          double converge = listRate(queue, requireNonNull(listed.get(figure)), missing);
+          if (run > 0) {
+            figure.add(converge / peer);
+            figure.detail("Converge, keys/s", converge);
+            figure.detail("One SELECT per key, keys/s", peer);
+          }
         }
       }
     }
     database.execute("DROP TABLE " + TABLE);
-    return List.of(figure);
+    return List.copyOf(listed.keySet());
   }
 
   private static double listRate(WorkQueue queue, List<String> keys, Set<String> missing)
@@ -87,7 +103,10 @@ final class PresentLists implements Benchmark {
       Benchmark.check("the number of changed keys", ack.path("changed").size(), 0);
     }
     Benchmark.check("the number of keys checked", checked, keys.size());
-    Benchmark.check("the set of missing keys", reported, missing);
+    Benchmark.check(
+        "the set of missing keys",
+        reported,
+        keys.stream().filter(missing::contains).collect(Collectors.toSet()));
     return keys.size() / drained.seconds();
   }
 

@@ -127,15 +127,15 @@ public final class Subscriber implements Seat.Work {
     Writer.Begun commit = writer.begin(batch.changes());
     while (true) {
       Batch next = sweep.behind(batch, commit.commit());
-      Writer.Begun nextCommit = next == null ? null : writer.begin(next.changes());
-      writer.finish(commit);
-      writer.park(batch.unreadable());
-      if (next == null || nextCommit == null) {
+      if (next == null) {
+        writer.finish(commit);
+        writer.park(batch.unreadable());
         return batch;
       }
+      commit = writer.follow(commit, next.changes());
+      writer.park(batch.unreadable());
       inbox.acknowledge(batch.last());
       batch = next;
-      commit = nextCommit;
     }
   }
 

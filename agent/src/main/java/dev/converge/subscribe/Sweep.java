@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * it.
  */
 final class Sweep {
-  private static final int BYTES_PER_CHANGE = 250;
+  private static final int BYTES_PER_CHANGE = 200;
   private static final int BYTES_PER_NAMED_FIELD = 100;
 
   /** A batch that was gathered, and how many of its changes have yet to be given out. */
@@ -107,7 +107,7 @@ final class Sweep {
     for (int i = 0; i < places.size(); i++) {
       String place = places.get(i);
       Change change = batch.changes().get(i);
-      int size = weigh(change.row());
+      int size = weigh(change.row()) + Character.BYTES * place.length();
       long itsLap = place.compareTo(reached) < 0 ? lap + 1 : lap;
       waiting.add(new Waiting(itsLap, place, turns++, change, size, origin));
       bytes += size;
@@ -117,9 +117,13 @@ final class Sweep {
 
   /** A place for each change, or none. */
   private List<String> places(Batch batch) {
-    boolean onlyChanges = batch.barrier() == null && batch.unreadable().isEmpty();
+    // A repair holds on to its whole message's list of versions, and a compare soon follows it.
+    boolean plain =
+        batch.barrier() == null
+            && batch.unreadable().isEmpty()
+            && batch.changes().stream().allMatch(change -> change.expected() == null);
     // A lap acknowledges late, so stints that keep ending early would never get past one.
-    return maxBytes > 0 && onlyChanges && !batch.last().keepsComingBack()
+    return maxBytes > 0 && plain && !batch.last().keepsComingBack()
         ? target.places(batch.changes())
         : List.of();
   }

@@ -54,7 +54,7 @@ final class Writer {
     this.patience = new Patience(status);
   }
 
-  /** Begins a commit, which may overlap the one before. Each must be finished, in order. */
+  /** Begins a commit. Any before it must have been finished. */
   Begun begin(List<Change> changes) {
     CompletableFuture<List<Rejection>> commit;
     try {
@@ -69,16 +69,28 @@ final class Writer {
     return new Begun(changes, commit, failures);
   }
 
+  /** Finishes a commit, and begins the next: behind it, if it still stands, or else after it. */
+  Begun follow(Begun before, List<Change> changes) {
+    // Committed ahead of that one's retry, a later version would make the retry look outdated.
+    Begun behind = mustBeDoneAgain(before) ? null : begin(changes);
+    finish(before);
+    return behind == null ? begin(changes) : behind;
+  }
+
   /** Returns once each change is committed or safely parked. */
   void finish(Begun begun) {
-    boolean succeeded = Threads.await(begun.commit().handle((rejections, fault) -> fault == null));
-    if (succeeded && begun.failuresBefore() == failures) {
-      settle(begun.changes(), begun.commit().join());
-    } else {
+    Threads.await(begun.commit().handle((rejections, fault) -> true));
+    if (mustBeDoneAgain(begun)) {
       // Doing it again either works or names the fault; and what was begun behind it must follow.
       failures++;
       write(begun.changes());
+    } else {
+      settle(begun.changes(), begun.commit().join());
     }
+  }
+
+  private boolean mustBeDoneAgain(Begun begun) {
+    return begun.commit().isCompletedExceptionally() || begun.failuresBefore() != failures;
   }
 
   /** Commits or parks each change, with nothing else begun, and gives the parked ones. */

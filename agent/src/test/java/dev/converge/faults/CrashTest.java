@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -35,6 +36,32 @@ class CrashTest {
         agent.kill();
       }
       site.run(conf);
+
+      workload.settle();
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void faultsInTheMiddleOfLapsLoseNothing() throws InterruptedException {
+    try (Site site = Site.sweeping(directory);
+        Workload workload = new Workload(site)) {
+      workload.published(new Model("versioned", true, 1), 1_500);
+      workload.published(new Model("plain", false, 2), 1_500);
+      Path conf = site.machine("one", site.subscribe("<max_batch_size>200</max_batch_size>"));
+      AgentProcess agent = site.run(conf);
+      workload.start();
+
+      for (int fault = 0; fault < 12; fault++) {
+        long before = fault == 0 ? 0 : site.target.count("plain");
+        site.eventually(() -> assertThat(site.target.count("plain")).isGreaterThan(before + 1_000));
+        if (fault % 3 == 0) {
+          agent.kill();
+          agent = site.run(conf);
+        } else {
+          (fault % 3 == 1 ? site.toDatabase : site.toBroker).cut();
+        }
+      }
 
       workload.settle();
     }

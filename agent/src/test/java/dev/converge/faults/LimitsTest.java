@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -173,6 +174,37 @@ class LimitsTest {
       assertThat(site.target.count("item")).isEqualTo(Limits.RECORDS + 3);
       assertThat(site.waiting(site.queues().parked())).isEqualTo(past.size());
       assertThat(site.waiting(site.queues().acks())).isOne();
+      assertThat(agent.log()).doesNotContain(" ERROR ");
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void largestMessagesBehindAFullSweepFitTheDefaultHeap() {
+    String row = "{\"sys_id\":\"%s\",\"state\":\"%s\"}";
+    Supplier<Stream<String>> flood =
+        () ->
+            Stream.generate(
+                    () -> bulk(many(200, n -> row.formatted(UUID.randomUUID(), "x".repeat(3_000)))))
+                .limit(500);
+    try (Site site = Site.sweeping(directory)) {
+      site.onBroker(
+          channel ->
+              channel.queueDeclare(
+                  site.queue, true, false, false, Map.of("x-queue-type", "quorum")));
+      site.publish(site.queue, flood.get());
+      site.publish(site.queue, Stream.of(Site.item("long", "x".repeat(31 << 20))));
+      site.publish(site.queue, flood.get());
+      site.publish(
+          site.queue,
+          Stream.of(bulk(many(Limits.RECORDS, n -> row.formatted(n, "x".repeat(290))))));
+      site.publishItems(0, 1, "open");
+
+      AgentProcess agent = site.run(site.machine("one", site.subscribe()));
+
+      site.awaitItems(1, "open");
+      site.eventually(
+          () -> assertThat(site.target.count("item")).isEqualTo(200_002 + Limits.RECORDS));
       assertThat(agent.log()).doesNotContain(" ERROR ");
     }
   }

@@ -40,6 +40,7 @@ final class Site implements AutoCloseable {
   private final List<AgentProcess> agents = new ArrayList<>();
   private final List<Agent> here = new ArrayList<>();
   private int shards = 1;
+  private String heap = "-Xmx256m";
 
   interface Errand<T> {
     T on(Channel channel) throws Exception;
@@ -55,6 +56,13 @@ final class Site implements AutoCloseable {
     this.target = database.newDatabase();
     this.toBroker = new Proxy(broker);
     this.toDatabase = new Proxy(database);
+  }
+
+  /** A site whose agents have the heap, and the kind of target, in which floods are swept. */
+  static Site sweeping(Path directory) {
+    Site site = new Site(directory, Servers.rabbitMq(), Servers.mariaDb());
+    site.heap = "-Xmx512m";
+    return site;
   }
 
   Site sharded(int count) {
@@ -104,9 +112,9 @@ final class Site implements AutoCloseable {
     }
   }
 
-  /** Starts a daemon with a heap of 256 MB, and does not wait for it. */
+  /** Starts a daemon, and does not wait for it. */
   AgentProcess launch(Path conf) {
-    AgentProcess agent = AgentProcess.start(conf, "-Xmx256m -XX:+ExitOnOutOfMemoryError", "run");
+    AgentProcess agent = AgentProcess.start(conf, heap + " -XX:+ExitOnOutOfMemoryError", "run");
     agents.add(agent);
     return agent;
   }

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
@@ -125,6 +126,34 @@ class SweepTest {
 
     assertThat(watched.acks(1).get(0).path("missing")).isEmpty();
     assertThat(rowsAhead).hasValueGreaterThan(200);
+  }
+
+  @Test
+  void laterVersionNeverOvertakesABatchThatFailed() {
+    AtomicLong batches = new AtomicLong();
+    watched.around(
+        "begin",
+        (arguments, proceed) ->
+            batches.incrementAndGet() % 3 == 0
+                ? CompletableFuture.failedFuture(new IllegalStateException("cut off"))
+                : proceed.get());
+    target.execute(
+        "CREATE TABLE item (sys_id VARCHAR(9) PRIMARY KEY, sys_mod_count INT, f0 INT, f1 INT, f2 INT)");
+    List<String> messages = new ArrayList<>();
+    for (int version = 0; version < 3; version++) {
+      String fields = ",\"sys_mod_count\":%d,\"f%1$d\":1".formatted(version);
+      for (int first = 0; first < 2_000; first += 100) {
+        messages.add(
+            message(
+                "update", IntStream.range(first, first + 100).mapToObj("k%s"::formatted), fields));
+      }
+    }
+    messages.add(COMPARE.formatted(""));
+
+    watched.drain(messages.stream());
+
+    watched.acks(1);
+    assertThat(target.count("item WHERE f0 + f1 + f2 = 3")).isEqualTo(2_000);
   }
 
   @Test

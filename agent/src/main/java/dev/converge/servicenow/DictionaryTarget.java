@@ -19,6 +19,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -127,6 +128,11 @@ final class DictionaryTarget implements Target {
   }
 
   @Override
+  public Set<Key> withheld(Selection selection, Collection<Key> keys) {
+    return target.withheld(selection, keys);
+  }
+
+  @Override
   public void prepareTakeover(String queue) {
     target.prepareTakeover(queue);
   }
@@ -134,6 +140,21 @@ final class DictionaryTarget implements Target {
   @Override
   public void define(TableSchema schema) {
     target.define(schema);
+  }
+
+  @Override
+  public boolean keepsKeyOrder() {
+    return target.keepsKeyOrder();
+  }
+
+  @Override
+  public List<String> places(List<Change> changes) {
+    return target.places(changes);
+  }
+
+  @Override
+  public OptionalLong estimate(String table) {
+    return target.estimate(table);
   }
 
   @Override

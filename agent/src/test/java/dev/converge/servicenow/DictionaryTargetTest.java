@@ -11,6 +11,7 @@ import dev.converge.status.OutageException;
 import dev.converge.table.Change;
 import dev.converge.table.Target;
 import dev.converge.testkit.servicenow.StandIn;
+import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,6 +56,11 @@ class DictionaryTargetTest {
         .isInstanceOf(OutageException.class)
         .hasMessageContaining("cannot read sys_dictionary");
     assertThat(commits).isEmpty();
+  }
+
+  @Test
+  void noAbilityOfTheDatabaseIsLostToADefault() {
+    assertThat(DictionaryTarget.class.getMethods()).noneMatch(Method::isDefault);
   }
 
   private static Change change(String table) {

@@ -204,7 +204,9 @@ class LimitsTest {
 
       site.awaitItems(1, "open");
       site.eventually(
-          () -> assertThat(site.target.count("item")).isEqualTo(200_002 + Limits.RECORDS));
+          () -> assertThat(site.target.count("item")).isEqualTo(200_001 + Limits.RECORDS));
+      // The long text is past the server's max_allowed_packet.
+      assertThat(site.waiting(site.queues().parked())).isOne();
       assertThat(agent.log()).doesNotContain(" ERROR ");
     }
   }

@@ -17,7 +17,6 @@ import java.util.Map;
  * tells every agent that it is wide.
  */
 final class Tenure {
-
   private final Broker broker;
   private final String queue;
   private final int narrow;

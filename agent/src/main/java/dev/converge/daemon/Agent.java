@@ -38,7 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The roles that one process runs, and all that they hold open. One thread starts them. */
 public final class Agent implements AutoCloseable {
-
   private final Settings settings;
   private final Ledger ledger;
   private final Imports imports;

@@ -122,7 +122,10 @@ class MySqlTest extends ServerContract {
         sent.put(
             "k\u001c" + i, texts.get((i + shift) % texts.size()).repeat(i < 20 ? 1 : repeats * 2));
       }
+      long before = loads();
       mirror.commit(sent.keySet().stream().map(key -> upsert(key, "note", sent.get(key))).toList());
+      // A load that is refused would be halved until statements took over.
+      assertThat(loads()).isEqualTo(before + 1);
       assertThat(mirror.rows())
           .hasSize(40)
           .allSatisfy((key, row) -> assertThat(row.get("note")).isEqualTo(sent.get(key)));

@@ -204,9 +204,14 @@ class LimitsTest {
 
       site.awaitItems(1, "open");
       site.eventually(
-          () -> assertThat(site.target.count("item")).isEqualTo(200_001 + Limits.RECORDS));
-      // The long text is past the server's max_allowed_packet.
-      assertThat(site.waiting(site.queues().parked())).isOne();
+          () ->
+              assertThat(site.target.count("item WHERE sys_id <> 'long'"))
+                  .isEqualTo(200_001 + Limits.RECORDS));
+      // Past max_allowed_packet, a record can be loaded among others, but not written alone.
+      assertThat(
+              site.target.count("item WHERE sys_id = 'long'")
+                  + site.waiting(site.queues().parked()))
+          .isOne();
       assertThat(agent.log()).doesNotContain(" ERROR ");
     }
   }

@@ -22,7 +22,11 @@ import java.util.function.Predicate;
  * at the same time does not see. Each fault is an {@link OutageException}.
  */
 public final class ParkedQueue {
-  private static final int ACKNOWLEDGED_TOGETHER = 500;
+  /**
+   * A channel holds back a quorum queue's acknowledgements past 32 in a row, and forgets them if it
+   * is closed first.
+   */
+  private static final int ACKNOWLEDGED_TOGETHER = 16;
 
   /**
    * A quorum queue drops a message that has come back more often than its delivery limit, which a
@@ -44,6 +48,7 @@ public final class ParkedQueue {
     return queue;
   }
 
+  /** It can lag a moment behind what was just parked or given back. */
   public long size() {
     return broker.find(queue).map(Broker.Load::messages).orElse(0L);
   }
@@ -68,15 +73,14 @@ public final class ParkedQueue {
    * @return how many were removed
    */
   public long remove(long most, Predicate<Parked> takes, Runnable secure) {
-    long count = Math.min(most, size());
-    if (count == 0) {
+    if (broker.find(queue).isEmpty()) {
       return 0;
     }
     // Closing it gives back whatever was not acknowledged.
     Connection connection = broker.connect("parked", factory -> {});
     try (Publisher copies = new Publisher(broker, new TaskStatus(queue), null)) {
       Channel channel = connection.createChannel();
-      long removed = visit(channel, count, takes, secure, copies);
+      long removed = visit(channel, most, takes, secure, copies);
       channel.close();
       return removed;
     } catch (IOException | TimeoutException | ShutdownSignalException e) {
@@ -87,18 +91,21 @@ public final class ParkedQueue {
   }
 
   private long visit(
-      Channel channel, long count, Predicate<Parked> takes, Runnable secure, Publisher copies)
+      Channel channel, long most, Predicate<Parked> takes, Runnable secure, Publisher copies)
       throws IOException {
     long removed = 0;
     boolean renewing = false;
-    for (long left = count; left > 0; left -= ACKNOWLEDGED_TOGETHER) {
+    long left = most;
+    while (left > 0) {
       List<Long> settled = new ArrayList<>();
-      for (long i = Math.min(left, ACKNOWLEDGED_TOGETHER); i > 0; i--) {
+      while (left > 0 && settled.size() < ACKNOWLEDGED_TOGETHER) {
         GetResponse got = channel.basicGet(queue, false);
         if (got == null) {
           left = 0;
           break;
         }
+        // Unlike size(), this count is taken after all that earlier visits gave back.
+        left = Math.min(left - 1, got.getMessageCount());
         Map<String, Object> headers =
             new HashMap<>(requireNonNullElse(got.getProps().getHeaders(), Map.of()));
         // Those behind a renewed one are renewed too, which keeps them behind it.

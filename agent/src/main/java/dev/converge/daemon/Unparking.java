@@ -76,7 +76,10 @@ public final class Unparking {
    * @param replayAll whether to leave the source out, even if there is one
    */
   public Outcome run(boolean replayAll) {
-    boolean asks = !replayAll && parked.size() > 0 && hasSource();
+    if (parked.size() == 0) {
+      return new Outcome(0, 0, 0, problems);
+    }
+    boolean asks = !replayAll && hasSource();
     if (asks) {
       noteNewest(asked, subject -> asked.size() < MOST_KEYS || asked.containsKey(subject));
     }

@@ -35,8 +35,26 @@ class ParkedQueueTest {
     ParkedQueues.park(broker, "bad date", List.of("a", "b", "c"));
 
     assertThat(keys(2)).containsExactly("a", "b");
-    ParkedQueues.awaitSize(broker, 3);
     assertThat(keys(10)).containsExactly("a", "b", "c");
+  }
+
+  @Test
+  void visitRightBehindAnotherSeesAllThatItGaveBack() {
+    ParkedQueues.park(broker, "bad date", List.of("a", "b"));
+
+    for (int look = 0; look < 40; look++) {
+      assertThat(keys(10)).containsExactly("a", "b");
+    }
+  }
+
+  @Test
+  void noneOfManyRemovedAtTheEndComesBack() {
+    ParkedQueues.park(
+        broker, "bad date", IntStream.range(0, 490).mapToObj(String::valueOf).toList());
+
+    assertThat(queue.remove(Long.MAX_VALUE, parked -> !parked.key().text().equals("7"), () -> {}))
+        .isEqualTo(489);
+    assertThat(keys(1_000)).containsExactly("7");
   }
 
   @Test
@@ -67,7 +85,6 @@ class ParkedQueueTest {
       assertThat(seen)
           .containsExactly(
               "a: bad date: body of a", "b: bad date: body of b", "c: bad date: body of c");
-      ParkedQueues.awaitSize(broker, 3);
     }
   }
 
@@ -79,7 +96,6 @@ class ParkedQueueTest {
     assertThat(
             queue.remove(Long.MAX_VALUE, parked -> !parked.key().text().endsWith("07"), () -> {}))
         .isEqualTo(515);
-    ParkedQueues.awaitSize(broker, 5);
     assertThat(keys(10)).containsExactly("107", "207", "307", "407", "507");
   }
 

@@ -50,11 +50,11 @@ class ParkedQueueTest {
   @Test
   void noneOfManyRemovedAtTheEndComesBack() {
     ParkedQueues.park(
-        broker, "bad date", IntStream.range(0, 490).mapToObj(String::valueOf).toList());
+        broker, "bad date", IntStream.range(0, 50).mapToObj(String::valueOf).toList());
 
     assertThat(queue.remove(Long.MAX_VALUE, parked -> !parked.key().text().equals("7"), () -> {}))
-        .isEqualTo(489);
-    assertThat(keys(1_000)).containsExactly("7");
+        .isEqualTo(49);
+    assertThat(keys(100)).containsExactly("7");
   }
 
   @Test

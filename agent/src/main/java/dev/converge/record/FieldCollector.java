@@ -17,15 +17,18 @@ final class FieldCollector {
   private static final int REMEMBERED_NAMES = 100_000;
 
   private final RowBuilder values = new RowBuilder();
-  private final List<String> names = new ArrayList<>();
+  private final List<String> otherNames = new ArrayList<>();
   private final Map<List<String>, Fields> shapes = new HashMap<>();
   private int rememberedNames;
   private Fields previous = Fields.of(List.of());
+  // How many of the record's first names are the previous one's. The rest are in otherNames.
+  private int sameNames;
   private @Nullable String fault;
 
   void start() {
     values.clear();
-    names.clear();
+    sameNames = 0;
+    otherNames.clear();
     fault = null;
   }
 
@@ -51,13 +54,14 @@ final class FieldCollector {
     if (fault != null) {
       throw new InvalidRecordException(fault);
     }
-    if (!names.equals(previous.names())) {
-      previous = shape();
+    if (sameNames < previous.size() || !otherNames.isEmpty()) {
+      otherNames.addAll(0, previous.names().subList(0, sameNames));
+      previous = shape(otherNames);
     }
     return values.build(previous);
   }
 
-  private Fields shape() {
+  private Fields shape(List<String> names) {
     Fields known = shapes.get(names);
     if (known != null) {
       return known;
@@ -73,10 +77,16 @@ final class FieldCollector {
   }
 
   private boolean accepts(String name) {
-    if (names.size() == Limits.FIELDS) {
+    if (otherNames.isEmpty()
+        && sameNames < previous.size()
+        && previous.name(sameNames).equals(name)) {
+      sameNames++;
+      return true;
+    }
+    if (sameNames + otherNames.size() == Limits.FIELDS) {
       refuse("the record has more than " + Limits.FIELDS + " fields");
       return false;
     }
-    return names.add(name);
+    return otherNames.add(name);
   }
 }

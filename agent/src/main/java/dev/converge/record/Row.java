@@ -71,8 +71,8 @@ public final class Row {
   }
 
   private int end(int index) {
-    int end = ends[index];
-    return end < 0 ? ~end : end;
+    // With no branch, which NULLs here and there would have the processor guess wrong.
+    return ends[index] ^ (ends[index] >> 31);
   }
 
   /** About how many bytes the row takes as JSON, or in memory. */
@@ -112,11 +112,9 @@ public final class Row {
 
   /** The row as ServiceNow means it, where an empty value is NULL. */
   public Row withEmptyAsNull() {
-    int[] nulled = ends.clone();
+    int[] nulled = new int[ends.length];
     for (int i = 0; i < nulled.length; i++) {
-      if (!isNull(i) && length(i) == 0) {
-        nulled[i] = ~nulled[i];
-      }
+      nulled[i] = end(i) ^ ((length(i) - 1) >> 31);
     }
     return new Row(fields, bytes, nulled);
   }

@@ -80,7 +80,7 @@ public enum Type {
    * 10 would otherwise lose to 9.
    */
   public int compare(String left, String right) {
-    if (Numbers.isNumber(left) && Numbers.isNumber(right)) {
+    if (!left.equals(right) && Numbers.isNumber(left) && Numbers.isNumber(right)) {
       return new BigDecimal(left).compareTo(new BigDecimal(right));
     }
     return left.compareTo(right);

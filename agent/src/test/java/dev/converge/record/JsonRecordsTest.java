@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -66,6 +67,21 @@ class JsonRecordsTest {
 
     parser.nextToken();
     assertThat(records.read(parser)).isEqualTo(Row.of(Map.of("good", "1")));
+  }
+
+  @Test
+  void recordKeepsItsOwnNamesWhateverTheLastOneHad() throws IOException {
+    for (String names : List.of("abc", "abc", "abc", "ab", "abcd", "axcd", "", "ba", "ab")) {
+      List<String> fields = names.chars().mapToObj(Character::toString).toList();
+      Row row =
+          read(
+              fields.stream()
+                  .map("\"%1$s\":\"%1$s\""::formatted)
+                  .collect(Collectors.joining(",", "{", "}")));
+
+      assertThat(row.fields().names()).isEqualTo(fields);
+      assertThat(row.toMap().values()).containsExactlyElementsOf(fields);
+    }
   }
 
   @Test

@@ -157,6 +157,26 @@ class SweepTest {
   }
 
   @Test
+  void repairsAreNotGathered() {
+    List<String> keys = new ArrayList<>();
+    List<String> messages = new ArrayList<>();
+    for (int i = 0; i < 40; i++) {
+      List<String> some = randomKeys(90_000);
+      keys.addAll(some);
+      messages.add(
+          message("repair", some.stream(), "")
+              .replace("[", "{\"expect\":[],\"records\":[")
+              .replace("]}", "]}}"));
+    }
+    messages.add(COMPARE.formatted(""));
+
+    watched.drain(messages.stream());
+
+    watched.acks(1);
+    assertThat(written).isEqualTo(keys);
+  }
+
+  @Test
   void rowsThatReferToEachOtherKeepQueueOrder() {
     target.execute(
         "CREATE TABLE item (sys_id VARCHAR(9) PRIMARY KEY, parent VARCHAR(9), FOREIGN KEY (parent) REFERENCES item (sys_id))");

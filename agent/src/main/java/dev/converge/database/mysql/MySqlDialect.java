@@ -22,6 +22,9 @@ import java.util.regex.Pattern;
 
 /** MySQL 5.7 and later, and MariaDB. */
 public final class MySqlDialect implements Dialect, Syntax {
+  /** By default, an update on a page just split tries to merge it again, as it is half full. */
+  private static final String FEW_MERGES = "COMMENT='MERGE_THRESHOLD=20'";
+
   private static final Pattern TYPE = Pattern.compile("\\w+(\\([^)]*\\))?( unsigned)?( zerofill)?");
   private static final int DISK_FULL = 28;
 
@@ -105,8 +108,8 @@ public final class MySqlDialect implements Dialect, Syntax {
         "SHOW COLLATION WHERE Collation IN ('utf8mb4_0900_bin', 'utf8mb4_nopad_bin')",
         row -> exact.add(row.getString(1)));
     String collation = exact.stream().max(Comparator.naturalOrder()).orElse("utf8mb4_bin");
-    return "CREATE TABLE %s (%s) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=%s"
-        .formatted(table, definitions, collation);
+    return "CREATE TABLE %s (%s) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=%s %s"
+        .formatted(table, definitions, collation, FEW_MERGES);
   }
 
   /** MODIFY drops whatever it does not repeat, so it repeats the server's own definition. */

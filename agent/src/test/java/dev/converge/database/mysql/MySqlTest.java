@@ -73,6 +73,18 @@ class MySqlTest extends ServerContract {
     assertThat(loads()).isEqualTo(before + 2);
   }
 
+  @Test
+  void newTableMergesOnlySparsePagesEvenAfterItGrows() {
+    mirror.commit(List.of(upsert("k", 1)));
+    mirror.commit(List.of(upsert("k", 2, "added", "later")));
+
+    assertThat(
+            mirror.database.rows(
+                "SELECT merge_threshold AS percent FROM information_schema.innodb_sys_indexes JOIN information_schema.innodb_sys_tables t USING (table_id) WHERE t.name LIKE CONCAT(DATABASE(), '/incident')"))
+        .extracting(row -> row.get("percent"))
+        .containsExactly("20");
+  }
+
   @BeforeAll
   static void allowLoadData() {
     Servers.mariaDb().newDatabase().execute("SET GLOBAL local_infile = 1");

@@ -45,6 +45,7 @@ final class Shape {
   private final boolean[] parsed;
   private final boolean mapsZero;
   private final boolean dropsFields;
+  private final KnownValues suiting = new KnownValues();
   private final RowBuilder builder = new RowBuilder();
 
   /** Rows of {@code fields} are to be written with only those of {@code kept}. */
@@ -79,7 +80,7 @@ final class Shape {
       int at = positions[i];
       boolean unseen =
           row.isNull(at) ? !required[i] : !parsed[i] && !hasZero && row.length(at) <= safeBytes[i];
-      if (!unseen) {
+      if (!unseen && !suiting.has(row, at)) {
         String text = row.get(at);
         String value = checked(i, text);
         if (!Objects.equals(value, text)) {
@@ -90,6 +91,7 @@ final class Shape {
           builder.add(value);
           continue;
         }
+        suiting.add(row, at);
       }
       if (copying) {
         builder.add(row, at);

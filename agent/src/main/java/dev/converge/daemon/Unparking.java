@@ -4,7 +4,6 @@ import dev.converge.broker.Broker;
 import dev.converge.broker.MessageConnection;
 import dev.converge.broker.Parked;
 import dev.converge.broker.ParkedQueue;
-import dev.converge.broker.Publisher;
 import dev.converge.broker.Queues;
 import dev.converge.config.Settings;
 import dev.converge.ledger.Discrepancy;
@@ -13,7 +12,6 @@ import dev.converge.message.Decoder;
 import dev.converge.message.Records;
 import dev.converge.record.InvalidRecordException;
 import dev.converge.record.Key;
-import dev.converge.status.TaskStatus;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,7 +39,6 @@ public final class Unparking {
   private final Map<Subject, Instant> asked = new HashMap<>();
   private final Map<Subject, Answer> answers = new HashMap<>();
   private final List<String> problems = new ArrayList<>();
-  private long replayed;
   private long remaining;
 
   private record Subject(String table, Key key) {}
@@ -89,23 +86,26 @@ public final class Unparking {
       noteNewest(newest, asked::containsKey);
     }
     Decoder decoder = new Decoder(connection.key());
-    try (Publisher publisher = new Publisher(broker, new TaskStatus("command"), null)) {
-      parked.remove(
-          Long.MAX_VALUE,
-          chosen.and(
-              each -> {
-                Optional<Subject> subject = subjectOf(each).filter(known -> asks);
-                if (subject.isEmpty() || isDueDelete(each, subject.get(), decoder)) {
-                  replay(each, publisher);
-                  return true;
-                }
-                boolean obsolete = isObsolete(each, subject.get(), newest);
-                remaining += obsolete ? 0 : 1;
-                return obsolete;
-              }),
-          publisher::confirm);
-    }
-    return new Outcome(asked.size(), replayed, remaining, problems);
+    Predicate<Parked> replays =
+        each ->
+            !asks
+                || subjectOf(each).map(subject -> isDueDelete(each, subject, decoder)).orElse(true);
+    Replay replay = new Replay(broker);
+    parked.remove(
+        Long.MAX_VALUE,
+        chosen.and(
+            each -> {
+              if (replays.test(each)) {
+                replay.expect(each);
+                return false;
+              }
+              boolean obsolete = isObsolete(each, subjectOf(each).orElseThrow(), newest);
+              remaining += obsolete ? 0 : 1;
+              return obsolete;
+            }),
+        () -> {});
+    long replayed = replay.run(chosen.and(replays));
+    return new Outcome(asked.size(), replayed, remaining + replay.left(), problems);
   }
 
   private boolean hasSource() {
@@ -205,20 +205,6 @@ public final class Unparking {
     }
     return each.time().isBefore(latest)
         || (answer != Answer.UNSETTLED && each.time().equals(asked.get(subject)));
-  }
-
-  private void replay(Parked each, Publisher publisher) {
-    Queues queues = broker.queues();
-    String to = each.origin();
-    // The number of shards may have changed since.
-    if (!to.equals(queues.acks())
-        && !to.equals(queues.requests())
-        && !queues.shards().contains(to)) {
-      to = queues.firstShard();
-    }
-    publisher.publish(
-        each.key() == null ? to : queues.shardOf(each.key()), each.message().body(), Map.of());
-    replayed++;
   }
 
   private static Optional<Subject> subjectOf(Parked each) {

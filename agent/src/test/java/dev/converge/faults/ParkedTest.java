@@ -15,6 +15,7 @@ import dev.converge.testkit.TestDatabase;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -99,31 +100,33 @@ class ParkedTest {
   }
 
   @Test
-  void wrongKeyLosesNothingOnceItIsMendedAndRetried() {
+  void wrongKeyLosesNothingAndKeepsOrderOnceItIsMendedAndRetried() {
     Agent wrong =
         site.runHere(site.machine("one", site.subscribe("<decryption_key>wrong</decryption_key>")));
-    Encoder encoder = new Encoder("right", null);
-    site.publish(
-        site.queue,
-        Stream.of("first", "second")
-            .map(
-                state ->
-                    Records.of(
-                        Records.Write.UPSERT,
-                        List.of(Row.of(Map.of("sys_id", "k0", "state", state)))))
-            .map(records -> new String(encoder.encode(Envelope.of("item", records)), UTF_8)));
-    awaitParked(2);
+    site.publish(site.queue, IntStream.rangeClosed(1, 102).mapToObj(n -> encrypted("k0", "s" + n)));
+    awaitParked(102);
     wrong.close();
     Path conf = site.machine("one", site.subscribe("<decryption_key>right</decryption_key>"));
-    assertThat(Site.command(conf, "parked", "list").out())
-        .contains("the task's key is not the sender's");
-    awaitParked(2);
+    // The third look moves the first hundred to the back.
+    for (int look = 0; look < 3; look++) {
+      assertThat(Site.command(conf, "parked", "list").out())
+          .contains("the task's key is not the sender's");
+      awaitParked(102);
+    }
 
     assertThat(Site.command(conf, "parked", "retry").expecting(0).out())
-        .contains("replayed 2", "can overwrite a newer row");
+        .contains("replayed 102", "can overwrite a newer row");
 
+    site.publish(site.queue, Stream.of(encrypted("k1", "last")));
     site.runHere(conf);
-    site.awaitItems(1, "second");
+    site.awaitItems(1, "last");
+    site.awaitItems(1, "s102");
     awaitParked(0);
+  }
+
+  private static String encrypted(String key, String state) {
+    Row row = Row.of(Map.of("sys_id", key, "state", state));
+    Envelope envelope = Envelope.of("item", Records.of(Records.Write.UPSERT, List.of(row)));
+    return new String(new Encoder("right", null).encode(envelope), UTF_8);
   }
 }

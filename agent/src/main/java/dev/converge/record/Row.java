@@ -114,6 +114,7 @@ public final class Row {
   public Row withEmptyAsNull() {
     int[] nulled = new int[ends.length];
     for (int i = 0; i < nulled.length; i++) {
+      // The complement where the length is zero, again with no branch.
       nulled[i] = end(i) ^ ((length(i) - 1) >> 31);
     }
     return new Row(fields, bytes, nulled);

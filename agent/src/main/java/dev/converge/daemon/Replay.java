@@ -19,13 +19,15 @@ import java.util.function.Predicate;
  */
 final class Replay {
   private final Broker broker;
+  private final ParkedQueue parked;
   private final Map<Series, Queue<Instant>> due = new HashMap<>();
 
   /** Messages are found unreadable ahead of the writes, so their times are a series apart. */
   private record Series(String origin, boolean hasKey) {}
 
-  Replay(Broker broker) {
+  Replay(Broker broker, ParkedQueue parked) {
     this.broker = broker;
+    this.parked = parked;
   }
 
   /** Notes one that {@link #run} is to replay. */
@@ -41,7 +43,6 @@ final class Replay {
   /** Goes through the queue as often as their order takes, and gives how many it replayed. */
   long run(Predicate<Parked> expected) {
     long all = left();
-    ParkedQueue parked = new ParkedQueue(broker);
     try (Publisher publisher = new Publisher(broker, new TaskStatus("command"), null)) {
       Predicate<Parked> takes = expected.and(each -> publishIfNext(each, publisher));
       boolean advances = true;

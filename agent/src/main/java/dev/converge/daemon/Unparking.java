@@ -36,7 +36,9 @@ public final class Unparking {
   private final Broker broker;
   private final ParkedQueue parked;
   private final Predicate<Parked> chosen;
+  private final Decoder decoder;
   private final Map<Subject, Instant> asked = new HashMap<>();
+  private final Map<Subject, Instant> newest = new HashMap<>();
   private final Map<Subject, Answer> answers = new HashMap<>();
   private final List<String> problems = new ArrayList<>();
   private long remaining;
@@ -65,6 +67,7 @@ public final class Unparking {
     this.broker = agent.broker(connection);
     this.parked = new ParkedQueue(broker);
     this.chosen = chosen;
+    this.decoder = new Decoder(connection.key());
   }
 
   /**
@@ -80,17 +83,12 @@ public final class Unparking {
     if (asks) {
       noteNewest(asked, subject -> asked.size() < MOST_KEYS || asked.containsKey(subject));
     }
-    Map<Subject, Instant> newest = new HashMap<>();
     if (!asked.isEmpty()) {
       askSource();
       noteNewest(newest, asked::containsKey);
     }
-    Decoder decoder = new Decoder(connection.key());
-    Predicate<Parked> replays =
-        each ->
-            !asks
-                || subjectOf(each).map(subject -> isDueDelete(each, subject, decoder)).orElse(true);
-    Replay replay = new Replay(broker);
+    Predicate<Parked> replays = each -> !asks || isBeyondTheSource(each);
+    Replay replay = new Replay(broker, parked);
     parked.remove(
         Long.MAX_VALUE,
         chosen.and(
@@ -99,7 +97,7 @@ public final class Unparking {
                 replay.expect(each);
                 return false;
               }
-              boolean obsolete = isObsolete(each, subjectOf(each).orElseThrow(), newest);
+              boolean obsolete = isObsolete(each);
               remaining += obsolete ? 0 : 1;
               return obsolete;
             }),
@@ -185,8 +183,13 @@ public final class Unparking {
     return last.kind() == Discrepancy.Kind.EXTRA ? Answer.ONLY_IN_TARGET : Answer.UNSETTLED;
   }
 
+  /** Whether asking the source cannot stand in for it. */
+  private boolean isBeyondTheSource(Parked each) {
+    return subjectOf(each).map(subject -> isDueDelete(each, subject)).orElse(true);
+  }
+
   /** A parked delete still stands if the source lacks the row and the target has it. */
-  private boolean isDueDelete(Parked each, Subject subject, Decoder decoder) {
+  private boolean isDueDelete(Parked each, Subject subject) {
     try {
       return answers.get(subject) == Answer.ONLY_IN_TARGET
           && decoder.decode(each.message().body()).bodyAs(Records.class).write()
@@ -197,7 +200,8 @@ public final class Unparking {
   }
 
   /** A key that is still wrong keeps its newest copy, however many rounds parked it again. */
-  private boolean isObsolete(Parked each, Subject subject, Map<Subject, Instant> newest) {
+  private boolean isObsolete(Parked each) {
+    Subject subject = subjectOf(each).orElseThrow();
     Answer answer = answers.get(subject);
     Instant latest = newest.get(subject);
     if (answer == null || latest == null) {

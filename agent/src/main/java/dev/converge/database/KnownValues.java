@@ -8,7 +8,8 @@ import dev.converge.record.Row;
  */
 final class KnownValues {
   private static final int LONGEST = 6;
-  private static final int MOST_SLOTS = 1024;
+  private static final int SLOT_BITS = 10;
+  private static final int MOST_SLOTS = 1 << SLOT_BITS;
   private static final long SCATTER = 0x9E3779B97F4A7C15L;
 
   // It grows with use, as a batch can have a shape for each of its rows.
@@ -49,6 +50,6 @@ final class KnownValues {
   }
 
   private int slot(long code) {
-    return (int) ((code * SCATTER) >>> 54) & (slots.length - 1);
+    return (int) ((code * SCATTER) >>> (Long.SIZE - SLOT_BITS)) & (slots.length - 1);
   }
 }

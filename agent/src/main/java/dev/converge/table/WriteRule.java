@@ -53,7 +53,8 @@ public final class WriteRule {
 
   /**
    * Tells it, in place of {@link #foundRow}, to take the row to be at the version of its first
-   * change. The outcome is the same for any lower one, so a write need only check for a higher.
+   * change. If the changes have the same fields, the outcome is the same for any version up to that
+   * of {@link #row}, so a write need only check for a higher.
    */
   public void presumeRow(Change first) {
     if (!stored) {

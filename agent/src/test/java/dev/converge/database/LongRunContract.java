@@ -50,6 +50,20 @@ public interface LongRunContract extends Contract {
   }
 
   @Test
+  default void keyThatComesTwiceInARunOfUpdatesEndsAtItsHighestVersion() {
+    runOfUpdates();
+    runOfUpdates();
+    List<Change> changes = new ArrayList<>(updatesWith(upsert("k0", 4, "state", "late")));
+    changes.add(upsert("k0", 7, "state", "highest"));
+    changes.add(upsert("k1", 5, "state", "late"));
+
+    mirror().commit(changes);
+
+    assertThat(mirror().stored("k0")).containsEntry("state", "highest");
+    assertThat(mirror().stored("k1")).containsEntry("state", "new");
+  }
+
+  @Test
   default void runOfUpdatesNeverTakesOneKeyForAnother() {
     mirror()
         .sql(

@@ -29,7 +29,7 @@ public interface Bulk {
 
   /**
    * A way to update these columns without reading the rows first, if the database has one. It
-   * updates each row that has exactly the key, and no higher version than the batch gives as found.
+   * updates each row that has exactly the key, and no higher version than its record.
    */
   default Optional<Bulk> unread(Session session, StoredTable table, List<StoredColumn> columns)
       throws SQLException {

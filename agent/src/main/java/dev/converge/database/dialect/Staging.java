@@ -48,12 +48,12 @@ public record Staging(Batch batch) {
         StoredColumn.list(batch.assigned(), column -> "t." + equality(column)));
   }
 
-  /** The test of a row that was not read: it has no higher version than the source gives. */
+  /** The test of a row that was not read: it has no higher version than its record. */
   public String noHigherVersion() {
     return batch
         .table()
         .version()
-        .map(each -> "(t.%s > s.c%s) IS NOT TRUE".formatted(each.sql(), batch.columns().size()))
+        .map(each -> "(t.%s > s.c%s) IS NOT TRUE".formatted(each.sql(), batch.indexOf(each)))
         .orElse("1 = 1");
   }
 

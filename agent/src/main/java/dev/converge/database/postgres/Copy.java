@@ -33,7 +33,7 @@ final class Copy {
   }
 
   static long insert(Session session, Batch batch) throws SQLException {
-    Wire[] wires = batch.columns().stream().map(Wire::of).toArray(Wire[]::new);
+    Wire[] wires = Wire.of(batch.columns());
     CopyIn copy =
         session
             .connection()

@@ -10,7 +10,6 @@ import dev.converge.record.Fields;
 import dev.converge.record.Row;
 import dev.converge.record.RowBuilder;
 import dev.converge.record.Type;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -68,7 +67,7 @@ final class MixedUpdate {
   }
 
   /** The update from a source of {@link #rows}, whose last column is the version found. */
-  String statement(Unnest source) throws SQLException {
+  String statement(Unnest source) {
     StringJoiner set = new StringJoiner(", ");
     StringJoiner where = new StringJoiner(" AND ").add(source.sameKey());
     int mask = columns.size();

@@ -41,10 +41,10 @@ final class PostgresBulk implements Bulk {
     if (batch.rows().size() < UNNESTED_ROWS || !Wire.carriesAll(batch.sourceColumns())) {
       return Statements.update(session, batch);
     }
-    Unnest source = new Unnest(session, batch);
+    Unnest source = ColumnArrays.of(session, batch);
     String update =
         new Staging(batch).statement("UPDATE %1$s t SET %5$s FROM %2$s s WHERE %4$s", source.sql());
-    return source.feed(update + " AND " + source.sameKey());
+    return source.feed(session, update + " AND " + source.sameKey());
   }
 
   @Override
@@ -66,8 +66,8 @@ final class PostgresBulk implements Bulk {
       return Bulk.super.updateAll(session, batches);
     }
     MixedUpdate mixed = new MixedUpdate(small);
-    Unnest source = new Unnest(session, mixed.rows());
-    return source.feed(mixed.statement(source))
+    Unnest source = ColumnArrays.of(session, mixed.rows());
+    return source.feed(session, mixed.statement(source))
         + Bulk.super.updateAll(session, requireNonNull(byMixing.get(false)));
   }
 }

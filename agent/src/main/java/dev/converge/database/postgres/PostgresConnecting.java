@@ -66,6 +66,8 @@ final class PostgresConnecting implements Connecting {
           "SET application_name = '%s'; SET lock_timeout = '%ss'; SET client_min_messages = error;"
                   .formatted(name(mark), LOCK_SECONDS)
               + " SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan");
+      // Room for a batch's rows, which would otherwise be unnested into a temporary file.
+      Session.execute(connection, "SET work_mem = '32MB'");
     }
   }
 

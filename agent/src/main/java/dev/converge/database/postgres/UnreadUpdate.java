@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
 
-/** Updates rows that were not read first: those that exist, at the version given or a lower one. */
+/**
+ * Updates rows that were not read first: those that exist, at their records' version or a lower
+ * one.
+ */
 final class UnreadUpdate implements Bulk {
   private static final Set<String> TEXTS = Set.of("text", "varchar");
   private static final Set<String> OTHER_KEYS = Set.of("int2", "int4", "int8", "uuid");
@@ -27,7 +30,8 @@ final class UnreadUpdate implements Bulk {
 
   @Override
   public long update(Session session, Batch batch) throws SQLException {
-    Unnest source = new Unnest(session, batch);
+    Unnest source =
+        RowArray.suits(batch) ? RowArray.of(session, batch) : ColumnArrays.of(session, batch);
     Staging staging = new Staging(batch);
     StringJoiner tests =
         new StringJoiner(" AND ").add(source.sameKey()).add(staging.noHigherVersion());
@@ -40,6 +44,7 @@ final class UnreadUpdate implements Bulk {
       }
     }
     return source.feed(
+        session,
         staging.statement("UPDATE %1$s t SET %5$s FROM %2$s s WHERE ", source.sql()) + tests);
   }
 

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.postgresql.util.ByteConverter;
 
 /** The binary forms in which COPY and arrays take canonical values. */
@@ -47,8 +48,8 @@ enum Wire {
     return columns.stream().allMatch(column -> find(column).isPresent());
   }
 
-  static Wire of(StoredColumn column) {
-    return find(column).orElseThrow();
+  static Wire[] of(List<StoredColumn> columns) {
+    return columns.stream().map(column -> find(column).orElseThrow()).toArray(Wire[]::new);
   }
 
   private static Optional<Wire> find(StoredColumn column) {
@@ -77,8 +78,20 @@ enum Wire {
     };
   }
 
-  /** The most bytes that so many values take without their lengths, given those of their text. */
-  int room(int values, int textBytes) {
+  /** The most bytes that each column of some rows takes without lengths; exact for most types. */
+  static int[] rooms(Wire[] wires, List<Row> rows) {
+    int[] values = new int[wires.length];
+    int[] bytes = new int[wires.length];
+    for (Row row : rows) {
+      for (int i = 0; i < wires.length; i++) {
+        values[i] += row.isNull(i) ? 0 : 1;
+        bytes[i] += row.length(i);
+      }
+    }
+    return IntStream.range(0, wires.length).map(i -> wires[i].room(values[i], bytes[i])).toArray();
+  }
+
+  private int room(int values, int textBytes) {
     return switch (this) {
       case TEXT -> textBytes;
       case BOOL -> values;

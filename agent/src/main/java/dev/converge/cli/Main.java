@@ -74,6 +74,9 @@ public final class Main {
         && !List.of(arguments).contains(VERBOSE)) {
       LoggingConfigurator.logOnlyFaults();
     }
+    if (arguments.length > 0 && !arguments[0].equals("run") && COMMANDS.containsKey(arguments[0])) {
+      Preloader.start();
+    }
     PrintWriter out = new PrintWriter(System.out, false, UTF_8);
     int code = execute(arguments, out, new PrintWriter(System.err, true, UTF_8));
     out.flush();

@@ -3,6 +3,7 @@ package dev.converge.database.dialect;
 import dev.converge.database.model.StoredColumn;
 import dev.converge.database.model.StoredTable;
 import dev.converge.database.sql.JdbcSession;
+import dev.converge.database.sql.Projection;
 import dev.converge.database.sql.SqlStatement;
 import dev.converge.record.Column;
 import dev.converge.record.Key;
@@ -74,6 +75,13 @@ public interface SqlSyntax {
   default Optional<SqlStatement> lastRows(
       String table, StoredColumn key, StoredColumn order, List<String> keys) {
     return Optional.empty();
+  }
+
+  /** The query for many of a table's rows, in any order. */
+  default SqlStatement scan(
+      JdbcSession session, Projection projection, StoredTable table, SqlStatement where)
+      throws SQLException {
+    return projection.select(table, where);
   }
 
   /** The most parameters that a condition may use, leaving room for a list of keys. */

@@ -74,6 +74,12 @@ public record StoredColumn(
     return storage.sql().bound().replace("%s", "?");
   }
 
+  public static ValueCodec.Reader[] readers(List<StoredColumn> columns) {
+    return columns.stream()
+        .map(column -> column.storage.codec().reader())
+        .toArray(ValueCodec.Reader[]::new);
+  }
+
   public static String list(List<StoredColumn> columns, Function<StoredColumn, String> text) {
     return columns.stream().map(text).collect(Collectors.joining(", "));
   }

@@ -46,6 +46,21 @@ public record ValueCodec(Reader reader, Binder binder) {
   /** For a driver that hands over a text's UTF-8. */
   public static final Reader UTF8 = (results, index, row) -> addText(results.getBytes(index), row);
 
+  /** Reads a result's current row. */
+  public static void readAll(Reader[] readers, ResultSet results, RowBuilder row)
+      throws SQLException {
+    for (int i = 0; i < readers.length; i++) {
+      // Most columns have one of these two readers. Called by name, they can be inlined.
+      if (readers[i] == CANONICAL_UTF8) {
+        CANONICAL_UTF8.read(results, i + 1, row);
+      } else if (readers[i] == UTF8) {
+        UTF8.read(results, i + 1, row);
+      } else {
+        readers[i].read(results, i + 1, row);
+      }
+    }
+  }
+
   static final ValueCodec SINGLE =
       new ValueCodec(
           reading(

@@ -158,6 +158,11 @@ final class PostgresConnectionSetup implements ConnectionSetup {
   }
 
   @Override
+  public boolean maySendSurrogates() {
+    return false;
+  }
+
+  @Override
   public boolean fetchesWholeRows() {
     return true;
   }

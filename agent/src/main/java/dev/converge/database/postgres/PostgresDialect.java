@@ -22,6 +22,7 @@ import dev.converge.database.model.ColumnStorage;
 import dev.converge.database.model.StoredColumn;
 import dev.converge.database.model.StoredTable;
 import dev.converge.database.postgres.bulk.PostgresBulkWriter;
+import dev.converge.database.postgres.bulk.ShortRowsFirst;
 import dev.converge.database.postgres.capture.LogicalReplication;
 import dev.converge.database.postgres.definition.LenientColumnRetyper;
 import dev.converge.database.postgres.definition.PostgresDefinitionReader;
@@ -30,6 +31,7 @@ import dev.converge.database.postgres.syntax.PostgresAnnotationSyntax;
 import dev.converge.database.postgres.syntax.PostgresKeylessSyntax;
 import dev.converge.database.postgres.syntax.PostgresScriptSyntax;
 import dev.converge.database.sql.JdbcSession;
+import dev.converge.database.sql.Projection;
 import dev.converge.database.sql.SqlStatement;
 import dev.converge.record.value.ColumnType;
 import dev.converge.table.Source;
@@ -213,6 +215,15 @@ public final class PostgresDialect implements Dialect, SqlSyntax {
                     .add(") k (converge_key) CROSS JOIN LATERAL (" + last + ") h"));
   }
 
+  @Override
+  public SqlStatement scan(
+      JdbcSession session, Projection projection, StoredTable table, SqlStatement where)
+      throws SQLException {
+    return !projection.longColumns().isEmpty() && ShortRowsFirst.suits(session, table)
+        ? ShortRowsFirst.scan(projection, table, where)
+        : projection.select(table, where);
+  }
+
   private static Optional<SqlStatement> array(StoredColumn column, List<String> values) {
     String type = column.field().type();
     if (!ARRAY_TYPES.contains(type)) {
@@ -224,6 +235,12 @@ public final class PostgresDialect implements Dialect, SqlSyntax {
         new SqlStatement("(SELECT ")
             .value(ColumnStorage.of(ColumnType.TEXT), array.toString())
             .add("::%1$s[])::%1$s[]".formatted(type)));
+  }
+
+  /** A statement may have 65,535 parameters, and a scan can hold its condition twice. */
+  @Override
+  public int conditionParameters() {
+    return 30_000;
   }
 
   @Override

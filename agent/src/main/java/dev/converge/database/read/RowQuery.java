@@ -52,7 +52,11 @@ public final class RowQuery {
   /** As {@link JdbcSession#scan}. */
   void scanAll(SqlStatement where, Consumer<Row> sink, JdbcSession.Pause pause)
       throws SQLException {
-    session.scan(select(where), projection, takingAll(sink), pause);
+    session.scan(
+        session.syntax().scan(session, projection, table, where),
+        projection,
+        takingAll(sink),
+        pause);
   }
 
   private static Predicate<Row> takingAll(Consumer<Row> sink) {
@@ -127,7 +131,7 @@ public final class RowQuery {
     for (SqlStatement filter : filters) {
       filter.add(" AND ").add(where);
       if (mayUseCursor && wanted.size() / filters.size() >= KEYS_FOR_CURSOR) {
-        scanAll(filter, exact, () -> {});
+        session.scan(select(filter), projection, takingAll(exact), () -> {});
       } else {
         scan(filter, exact);
       }
@@ -202,6 +206,6 @@ public final class RowQuery {
   }
 
   private SqlStatement select(SqlStatement where) {
-    return projection.selectFrom().add(table.ownRows() + " WHERE ").add(where);
+    return projection.select(table, where);
   }
 }

@@ -5,6 +5,7 @@ import dev.converge.database.dialect.Dialect;
 import dev.converge.database.dialect.FaultKind;
 import dev.converge.database.dialect.SqlSyntax;
 import dev.converge.database.model.StoredColumn;
+import dev.converge.database.model.ValueCodec;
 import dev.converge.record.FieldNames;
 import dev.converge.record.Row;
 import dev.converge.record.RowBuilder;
@@ -156,7 +157,7 @@ public record JdbcSession(Connection connection, Dialect dialect, SchemaScope sc
       query.bind(statement);
       dialect.connectionSetup().enableStreaming(statement, projection.fetchSize());
       try (ResultSet results = statement.executeQuery()) {
-        projection.read(results, statement.getFetchSize() > 0, sink);
+        projection.read(results, dialect.connectionSetup(), statement.getFetchSize() > 0, sink);
       }
     }
   }
@@ -175,7 +176,9 @@ public record JdbcSession(Connection connection, Dialect dialect, SchemaScope sc
     } else {
       AtomicBoolean wanted = new AtomicBoolean(true);
       ConnectionSetup.PartHandler parts =
-          part -> wanted.set(wanted.get() && projection.read(part, false, sink));
+          part ->
+              wanted.set(
+                  wanted.get() && projection.read(part, dialect.connectionSetup(), false, sink));
       while (cursor.get().fetch(projection.fetchSize(), parts) && wanted.get()) {
         pause.run();
       }
@@ -191,6 +194,7 @@ public record JdbcSession(Connection connection, Dialect dialect, SchemaScope sc
       throws SQLException {
     FieldNames positions =
         FieldNames.of(IntStream.range(0, columns.size()).mapToObj(i -> "c" + i).toList());
+    ValueCodec.Reader[] readers = StoredColumn.readers(columns);
     RowBuilder row = new RowBuilder();
     try (PreparedStatement statement = connection.prepareStatement(query.toString())) {
       query.bind(statement);
@@ -198,9 +202,7 @@ public record JdbcSession(Connection connection, Dialect dialect, SchemaScope sc
       each(
           statement.executeQuery(),
           results -> {
-            for (int i = 0; i < columns.size(); i++) {
-              columns.get(i).storage().codec().reader().read(results, i + 1, row);
-            }
+            ValueCodec.readAll(readers, results, row);
             sink.accept(row.build(positions));
           });
     }

@@ -1,5 +1,6 @@
 package dev.converge.database.sql;
 
+import dev.converge.database.dialect.ConnectionSetup;
 import dev.converge.database.dialect.TypeMapping;
 import dev.converge.database.model.StoredColumn;
 import dev.converge.database.model.StoredTable;
@@ -27,6 +28,7 @@ public final class Projection {
   private static final int SURROGATE_LEAD = 0xED;
 
   private final List<StoredColumn> columns;
+  private final ValueCodec.Reader[] readers;
   private final FieldNames fields;
   private final boolean mayBeLong;
   private final LongColumns longColumns;
@@ -58,6 +60,7 @@ public final class Projection {
     this.longColumns = longColumns;
     this.hasMarker = longColumns.markerTest(columns);
     this.columns = columns;
+    this.readers = StoredColumn.readers(columns);
     this.fields = fields;
     this.mayBeLong =
         columns.stream()
@@ -70,6 +73,22 @@ public final class Projection {
   /** The start of the query, up to the name of the table. */
   public SqlStatement selectFrom() {
     return new SqlStatement("SELECT " + longColumns.selectList(columns) + " FROM ");
+  }
+
+  /** The query for a table's rows that match a filter. */
+  public SqlStatement select(StoredTable table, SqlStatement where) {
+    return selectFrom().add(table.ownRows() + " WHERE ").add(where);
+  }
+
+  /** As {@link #selectFrom}, for rows that are known to have no long value. */
+  public SqlStatement selectWholeFrom() {
+    String flag = longColumns.hasFlag() ? ", 0" : "";
+    return new SqlStatement(
+        "SELECT " + StoredColumn.list(columns, StoredColumn::selected) + flag + " FROM ");
+  }
+
+  public LongColumns longColumns() {
+    return longColumns;
   }
 
   /** Whether a row may be of any size, so that few are fetched at once. */
@@ -91,20 +110,16 @@ public final class Projection {
   }
 
   /** Says whether the sink wants more. */
-  boolean read(ResultSet results, boolean fetches, Predicate<Row> sink) throws SQLException {
-    ValueCodec.Reader[] readers =
-        columns.stream()
-            .map(each -> each.storage().codec().reader())
-            .toArray(ValueCodec.Reader[]::new);
+  boolean read(ResultSet results, ConnectionSetup setup, boolean fetches, Predicate<Row> sink)
+      throws SQLException {
+    boolean maySendSurrogates = setup.maySendSurrogates();
     RowBuilder builder = new RowBuilder();
     while (results.next()) {
-      for (int i = 0; i < readers.length; i++) {
-        readers[i].read(results, i + 1, builder);
-      }
+      ValueCodec.readAll(readers, results, builder);
       Row row = builder.build(fields);
       omitted =
           hasMarker.test(row) || (longColumns.hasFlag() && results.getInt(readers.length + 1) == 1);
-      if (ByteSearch.hasAny(row.bytes(), 0xFF, SURROGATE_LEAD)) {
+      if (maySendSurrogates && ByteSearch.hasAny(row.bytes(), 0xFF, SURROGATE_LEAD)) {
         row = withoutSurrogates(row, builder);
       }
       if (row.weight() > largest) {
@@ -120,9 +135,7 @@ public final class Projection {
     return true;
   }
 
-  /**
-   * Turns into raw values the texts with an unpaired surrogate, which some servers send as UTF-8.
-   */
+  /** Turns into raw values the texts with an unpaired surrogate. */
   private Row withoutSurrogates(Row row, RowBuilder builder) {
     for (int i = 0; i < fields.size(); i++) {
       if (hasSurrogate(row.bytes(), row.start(i), row.length(i))) {

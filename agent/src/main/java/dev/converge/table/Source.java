@@ -36,6 +36,11 @@ public interface Source extends TableReader {
   /** Reads and keeps what a job on these tables will need first, while its command still starts. */
   default void warmUp(List<String> tables) {}
 
+  /** Counts the rows that are about to be split and read. */
+  default long countBeforeSplit(Selection selection) {
+    return count(selection);
+  }
+
   /** The tables that each table refers to by foreign keys; empty if the system cannot tell. */
   default Optional<Map<String, Set<String>>> parents() {
     return Optional.empty();

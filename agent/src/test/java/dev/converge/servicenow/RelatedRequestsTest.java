@@ -142,7 +142,7 @@ class RelatedRequestsTest extends InstanceMirrorTestBase {
             List.of(
                 ".*/sys_journal_field\\?sysparm_query=nameINincident,task\\^ORDERBYsys_id&.*",
                 ".*/incident\\?sysparm_query=ORDERBYsys_id&.*fields=sys_id&.*",
-                ".*/stats/sys_journal_field.*=nameINincident,task\\^sys_id<=5555"));
+                ".*/sys_journal_field\\?.*&sysparm_fields=sys_id&sysparm_limit=20&.*"));
     standIn
         .quirks()
         .beforeEachRequest(

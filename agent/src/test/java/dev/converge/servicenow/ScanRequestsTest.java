@@ -3,8 +3,10 @@ package dev.converge.servicenow;
 import static dev.converge.loop.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.table.KeyRange;
+import dev.converge.table.PageResult;
 import dev.converge.table.Selection;
 import dev.converge.table.Source;
 import dev.converge.table.Visibility;
@@ -55,6 +57,32 @@ class ScanRequestsTest {
         .allMatch(request -> request.contains("sysparm_limit=200&"))
         .extracting(request -> request.contains("sysparm_no_count"))
         .containsExactly(false, true, false);
+  }
+
+  @Test
+  void pagesOfARangeNeedNoRequestToProveItsEnd() {
+    standIn.takeRequests();
+
+    for (KeyRange rest = new KeyRange(null, Key.of(all.get(64))); rest != null; ) {
+      PageResult page = source.page(tasks, tasks.schema().key(), rest, sink);
+      assertThat(page.visibility()).isEqualTo(Visibility.COMPLETE);
+      rest = page.resumeAfter() == null ? null : rest.restAfter(page.resumeAfter());
+    }
+
+    assertThat(seen).isEqualTo(all.subList(0, 65));
+    assertThat(standIn.takeRequests())
+        .extracting(request -> request.contains("sysparm_no_count"))
+        .containsExactly(false, true, true, false);
+  }
+
+  @Test
+  void countBeforeASplitSparesItsRequests() {
+    assertThat(source.countBeforeSplit(tasks)).isEqualTo(450);
+    standIn.takeRequests();
+
+    assertThat(source.split(tasks, 8)).hasSize(8);
+
+    assertThat(standIn.takeRequests()).noneMatch(request -> request.contains("/stats/"));
   }
 
   @ParameterizedTest

@@ -6,7 +6,6 @@ import dev.converge.status.OutageException;
 import dev.converge.status.Threads;
 import dev.converge.table.RefusedException;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
@@ -16,13 +15,17 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.zip.GZIPInputStream;
 import javax.net.ssl.SSLException;
@@ -45,6 +48,8 @@ final class HttpTransport {
     // Otherwise Java keeps a proxy's password out of the request that opens an HTTPS tunnel. It
     // reads this once, when its HTTP client is first used.
     System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
+    // A page has megabytes, and holds its connection until the last of them is read.
+    System.getProperties().putIfAbsent("jdk.httpclient.bufsize", Integer.toString(128 << 10));
   }
 
   HttpTransport(URI address, InstanceSettings.@Nullable HttpProxy proxy) {
@@ -94,11 +99,14 @@ final class HttpTransport {
   }
 
   ApiResponse send(HttpRequest request) {
-    ByteArrayOutputStream body = new ByteArrayOutputStream();
+    // Joined only at the end: a buffer that grows would copy a large page several times.
+    List<byte[]> parts = new ArrayList<>();
+    AtomicInteger size = new AtomicInteger();
     Consumer<byte[]> keep =
         bytes -> {
-          if (body.size() <= MAX_RESPONSE_BYTES) {
-            body.writeBytes(bytes);
+          if (size.get() <= MAX_RESPONSE_BYTES) {
+            parts.add(bytes);
+            size.addAndGet(bytes.length);
           }
         };
     Future<HttpResponse<Void>> exchange =
@@ -106,9 +114,12 @@ final class HttpTransport {
             .sendAsync(request, BodyHandlers.ofByteArrayConsumer(part -> part.ifPresent(keep)));
     try {
       HttpResponse<Void> response = exchange.get(DEADLINE.toSeconds(), TimeUnit.SECONDS);
-      return new ApiResponse(response.statusCode(), response.headers(), inflated(response, body));
+      ByteBuffer body = ByteBuffer.allocate(size.get());
+      parts.forEach(body::put);
+      return new ApiResponse(
+          response.statusCode(), response.headers(), inflated(response, body.array()));
     } catch (ExecutionException e) {
-      throw body.size() > 0
+      throw size.get() > 0
           ? new TruncatedResponseException("the answer broke off")
           : unreachable(e);
     } catch (TimeoutException e) {
@@ -124,8 +135,8 @@ final class HttpTransport {
     http.stop();
   }
 
-  private static byte[] inflated(HttpResponse<Void> response, ByteArrayOutputStream body) {
-    byte[] bytes = body.toByteArray();
+  private static byte[] inflated(HttpResponse<Void> response, byte[] body) {
+    byte[] bytes = body;
     if (bytes.length > 0 && response.headers().allValues("Content-Encoding").contains("gzip")) {
       try (InputStream plain = new GZIPInputStream(new ByteArrayInputStream(bytes))) {
         bytes = plain.readNBytes(MAX_RESPONSE_BYTES + 1);

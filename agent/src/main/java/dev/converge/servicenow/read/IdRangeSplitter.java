@@ -34,13 +34,14 @@ public final class IdRangeSplitter {
   /** The rows that are read to find one bound, as some may be hidden. */
   private static final int CANDIDATES = 20;
 
-  private record Count(Condition where, long rows, Instant until) {}
+  private record Counts(
+      Condition where, Optional<Long> all, Optional<Long> firstThird, Instant until) {}
 
   private final TableApi api;
   private final TablePager pager;
   private final InstanceSettings settings;
   private final Clock clock;
-  private final Map<String, Count> counts = new ConcurrentHashMap<>();
+  private final Map<String, Counts> counts = new ConcurrentHashMap<>();
 
   public IdRangeSplitter(TableApi api, TablePager pager, InstanceSettings settings, Clock clock) {
     this.api = api;
@@ -49,19 +50,27 @@ public final class IdRangeSplitter {
     this.clock = clock;
   }
 
-  /** Spares a split that follows soon its own count. */
-  public void noteCount(TableQuery query, long rows) {
-    counts.put(query.table(), new Count(query.where(), rows, clock.instant().plus(COUNT_LIFETIME)));
+  /** Counts the rows, and asks at the same time what a split that follows soon would ask next. */
+  public Optional<Long> countAhead(TableQuery query) {
+    List<Optional<Long>> answers =
+        Threads.together(
+            "split",
+            List.<Callable<Optional<Long>>>of(
+                () -> api.countInPieces(query), () -> countFirstThird(query)));
+    counts.put(
+        query.table(),
+        new Counts(
+            query.where(), answers.get(0), answers.get(1), clock.instant().plus(COUNT_LIFETIME)));
+    return answers.get(0);
   }
 
   /** At most so many ranges. Generated ids are spread evenly, so usually no row need be read. */
   public List<KeyRange> split(TableQuery query, int parts) {
-    Optional<Long> rows =
+    Optional<Counts> ahead =
         Optional.ofNullable(counts.remove(query.table()))
             .filter(known -> known.where().equals(query.where()))
-            .filter(known -> known.until().isAfter(clock.instant()))
-            .map(Count::rows)
-            .or(() -> api.countInPieces(query));
+            .filter(known -> known.until().isAfter(clock.instant()));
+    Optional<Long> rows = ahead.map(Counts::all).orElseGet(() -> api.countInPieces(query));
     if (rows.isEmpty()) {
       return even(parts);
     }
@@ -70,7 +79,14 @@ public final class IdRangeSplitter {
       long pages = rows.get() / settings.pageSize();
       return even((int) Math.min(Math.min(parts, settings.connections()), pages));
     }
-    List<Key> bounds = isUneven(query, rows.get()) ? sampled(query, rows.get(), parts) : List.of();
+    // Imported rows can have any ids, such as consecutive numbers.
+    boolean isUneven =
+        ahead
+            .map(Counts::firstThird)
+            .orElseGet(() -> countFirstThird(query))
+            .filter(third -> Math.abs((double) third / rows.get() - 1.0 / 3) > TOLERANCE)
+            .isPresent();
+    List<Key> bounds = isUneven ? sampled(query, rows.get(), parts) : List.of();
     return bounds.isEmpty() ? even(parts) : KeyRange.between(bounds);
   }
 
@@ -85,12 +101,10 @@ public final class IdRangeSplitter {
     return "%04x".formatted((long) PREFIXES * part / parts);
   }
 
-  /** Imported rows can have any ids, such as consecutive numbers. */
-  private boolean isUneven(TableQuery query, long rows) {
+  private Optional<Long> countFirstThird(TableQuery query) {
     return query.pieces().size() == 1
-        && api.count(query.and(Condition.of(ID, Operator.AT_MOST, prefix(1, 3))))
-            .filter(third -> Math.abs((double) third / rows - 1.0 / 3) > TOLERANCE)
-            .isPresent();
+        ? api.count(query.and(Condition.of(ID, Operator.AT_MOST, prefix(1, 3))))
+        : Optional.empty();
   }
 
   private List<Key> sampled(TableQuery query, long rows, int parts) {

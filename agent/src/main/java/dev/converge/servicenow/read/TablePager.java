@@ -1,5 +1,7 @@
 package dev.converge.servicenow.read;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.converge.record.Chunks;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
@@ -12,11 +14,13 @@ import dev.converge.table.RefusedException;
 import dev.converge.table.Visibility;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads ranges of a table page by page. An instance applies the limit before its access rules, so a
@@ -39,6 +43,13 @@ public final class TablePager {
   // each would take quadratic time.
   private final Set<String> hidingTables = ConcurrentHashMap.newKeySet();
 
+  /** About how many rows are left in each range that is being read page by page. */
+  private final Map<TableRange, Long> rowsLeft = new ConcurrentHashMap<>();
+
+  private record TableRange(String table, KeyRange range) {}
+
+  private record CountedPage(PageResult page, long rowsLeft) {}
+
   public TablePager(TableApi api, InstanceSettings settings) {
     this.api = api;
     this.slices = new AdaptivePageReader(api, settings.pageSize(), settings.pageSize());
@@ -58,9 +69,21 @@ public final class TablePager {
   public PageResult page(TableQuery query, List<String> order, KeyRange range, Consumer<Row> sink) {
     PageOrder pageOrder = new PageOrder(query.schema(), order);
     List<TableQuery> pieces = query.pieces();
-    return pieces.size() == 1
-        ? new PageRead(query, pageOrder, range, sink).read()
-        : pageOfPieces(pieces, pageOrder, range, sink);
+    if (pieces.size() > 1) {
+      return pageOfPieces(pieces, pageOrder, range, sink);
+    }
+    PageRead read = new PageRead(query, pageOrder, range, sink);
+    // A poll has no last page, and a count of a whole table can take long.
+    if (!order.equals(query.schema().key()) || range.equals(KeyRange.ALL)) {
+      return read.read();
+    }
+    CountedPage counted =
+        read.readCounting(slices, rowsLeft.remove(new TableRange(query.table(), range)));
+    Key last = counted.page().resumeAfter();
+    if (last != null) {
+      rowsLeft.put(new TableRange(query.table(), range.restAfter(last)), counted.rowsLeft());
+    }
+    return counted.page();
   }
 
   /**
@@ -104,21 +127,15 @@ public final class TablePager {
     return visibility;
   }
 
-  /**
-   * Has the first page counted, and the one that should be the last by that count. Counting each
-   * would take quadratic time.
-   */
   private Visibility scanPiece(
       TableQuery piece, PageOrder order, KeyRange range, Consumer<Row> sink) {
-    AdaptivePageReader reader = scanReader(piece);
     Visibility visibility = Visibility.COMPLETE;
-    long expected = 0;
+    Long expected = null;
     for (KeyRange rest = range; rest != null; ) {
-      PageRead read = new PageRead(piece, order, rest, sink);
-      Slice first = reader.read(read.rest, order, 0, expected < reader.largest());
-      expected =
-          first.total().orElse(rest.equals(range) ? Long.MAX_VALUE : expected) - first.size();
-      PageResult page = read.from(first);
+      CountedPage counted =
+          new PageRead(piece, order, rest, sink).readCounting(scanReader(piece), expected);
+      expected = counted.rowsLeft();
+      PageResult page = counted.page();
       visibility = visibility.and(page.visibility());
       rest = page.resumeAfter() == null ? null : range.restAfter(page.resumeAfter());
     }
@@ -167,7 +184,19 @@ public final class TablePager {
       return from(slices.read(rest, order, 0));
     }
 
-    PageResult from(Slice first) {
+    /**
+     * Has a range's first page counted, and the one that should be the last by that count, which
+     * then needs no further request. Counting each would take quadratic time.
+     *
+     * @param expected what the page before left; null for the first
+     */
+    CountedPage readCounting(AdaptivePageReader reader, @Nullable Long expected) {
+      Slice first = reader.read(rest, order, 0, expected == null || expected < reader.largest());
+      long rows = first.total().orElse(requireNonNullElse(expected, Long.MAX_VALUE));
+      return new CountedPage(from(first), rows - first.size());
+    }
+
+    private PageResult from(Slice first) {
       return first.rows().isEmpty() ? stepOverHidden(countOfRest(first)) : emit(first, false);
     }
 

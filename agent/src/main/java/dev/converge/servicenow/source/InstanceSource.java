@@ -252,17 +252,21 @@ public sealed class InstanceSource implements Source permits DerivingSource {
 
   @Override
   public long count(Selection selection) {
-    TableQuery query = planner.plan(selection);
-    long rows =
-        api.countInPieces(query)
-            .orElseThrow(
-                () ->
-                    new RefusedException(
-                        "the instance does not count "
-                            + selection.table()
-                            + "; give the account a role that may read all of it"));
-    splitter.noteCount(query, rows);
-    return rows;
+    return required(selection, api.countInPieces(planner.plan(selection)));
+  }
+
+  @Override
+  public long countBeforeSplit(Selection selection) {
+    return required(selection, splitter.countAhead(planner.plan(selection)));
+  }
+
+  private static long required(Selection selection, Optional<Long> count) {
+    return count.orElseThrow(
+        () ->
+            new RefusedException(
+                "the instance does not count "
+                    + selection.table()
+                    + "; give the account a role that may read all of it"));
   }
 
   @Override

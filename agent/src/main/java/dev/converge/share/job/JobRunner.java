@@ -23,6 +23,7 @@ import dev.converge.share.table.Narrowing;
 import dev.converge.share.table.SharedTable;
 import dev.converge.share.table.SharedTables;
 import dev.converge.status.LogEvent;
+import dev.converge.status.Threads;
 import dev.converge.table.RefusedException;
 import dev.converge.table.Visibility;
 import java.util.ArrayList;
@@ -30,6 +31,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 
 /** Runs or resumes one job, until the first pass of its last execution is published. */
@@ -151,11 +153,18 @@ final class JobRunner {
   private void share() {
     List<SharedTable> tables = new ArrayList<>();
     tables().forEach(name -> forTable(name, table -> tables.add(narrowed(table))));
-    long total = session.retry().get(() -> tables.stream().mapToLong(SharedTable::estimate).sum());
-    session.write(stores -> stores.jobs().setTotal(job.id(), total));
     List<String> names = tables.stream().map(table -> table.settings().name()).toList();
-    Optional<LoadOrder> order =
-        job.kind() == Job.Kind.LOAD ? Optional.empty() : Optional.of(loader.loadOrder(names));
+    // The source counts while the target answers.
+    FutureTask<Long> counting = new FutureTask<>(() -> countTotal(tables));
+    Threads.start("count", counting);
+    Optional<LoadOrder> order;
+    long total;
+    try {
+      order = job.kind() == Job.Kind.LOAD ? Optional.empty() : Optional.of(loader.loadOrder(names));
+      total = Threads.await(counting);
+    } finally {
+      counting.cancel(true);
+    }
     List<Omission> leftOut = order.map(found -> loader.notCopied(names, found)).orElse(List.of());
     List<LoadOrder.Step> steps =
         order
@@ -185,6 +194,12 @@ final class JobRunner {
       shared.forEach(name -> compares.noteLoaded(name, 0));
       compares.beginAll(shared, leftOut);
     }
+  }
+
+  private long countTotal(List<SharedTable> tables) {
+    long total = session.retry().get(() -> tables.stream().mapToLong(SharedTable::estimate).sum());
+    session.write(stores -> stores.jobs().setTotal(job.id(), total));
+    return total;
   }
 
   /**

@@ -178,7 +178,8 @@ public final class SharedTable implements RowSource {
   /** About how many rows a bulk share sends, if the source tells. */
   public long estimate() {
     try {
-      return countUnfiltered(Condition.ALL);
+      return source.countBeforeSplit(
+          new Selection(description.sharedSchema(), rows(Condition.ALL)));
     } catch (RefusedException e) {
       return 0;
     }

@@ -5,11 +5,13 @@ import static dev.converge.database.Histories.stamped;
 import static dev.converge.database.Mirror.row;
 import static dev.converge.database.Mirror.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.converge.database.connection.DatabaseSettings;
 import dev.converge.table.write.Change;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -65,6 +67,29 @@ class HistoryFidelityTest {
           .containsExactly("3:2 1..2", "3:null 2..");
       assertThat(mirror.source(both).tables())
           .containsExactlyInAnyOrder("land", "sales.land", "town");
+    }
+  }
+
+  @Test
+  void mySqlAppendsStatesUnderACounterThatQueriesDoNotShow() {
+    try (Mirror mirror = Engine.MARIADB.open(scratch)) {
+      mirror.sql("CREATE TABLE job (id int AUTO_INCREMENT PRIMARY KEY, converge_state text)");
+      for (String id : List.of("2", "1")) {
+        commit(
+            Histories.target(mirror, Histories.ON),
+            stamped(1, upsert("job", row("id", id, "converge_state", "new"))),
+            stamped(2, upsert("job", row("id", id, "converge_state", "done"))));
+      }
+
+      List<Map<String, String>> states =
+          mirror.database.rows("SELECT * FROM job_history ORDER BY converge_state");
+      assertThat(states)
+          .extracting(state -> state.get("id") + " " + state.get("source_converge_state"))
+          .containsExactly("2 new", "2 done", "1 new", "1 done");
+      assertThat(states.get(0))
+          .containsOnlyKeys("id", "source_converge_state", "valid_from", "valid_to");
+      assertThatThrownBy(() -> mirror.sql("INSERT INTO job_history SELECT * FROM job_history"))
+          .hasStackTraceContaining("Duplicate entry");
     }
   }
 

@@ -133,6 +133,11 @@ public interface SqlSyntax {
     return "CREATE TABLE " + table + " (" + definitions + ")";
   }
 
+  /** What declares the key of a history table, given the list of its columns. */
+  default String historyKey(String columns) {
+    return "PRIMARY KEY (" + columns + ")";
+  }
+
   /** Whether a missing {@code database_schema} can be made by CREATE SCHEMA. */
   default boolean createsSchemas() {
     return false;

@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 /** Works out the name and the columns of the history that a table needs as it is now. */
 final class HistoryColumns {
   /** Names that need one more prefix, so that no two columns end up with the same. */
-  private static final Pattern CLASHING = Pattern.compile("(?i)(source_)*valid_(from|to)");
+  private static final Pattern CLASHING =
+      Pattern.compile("(?i)(source_)*(valid_from|valid_to|converge_state)");
 
   private static final Pattern GENERAL_TYPE = Pattern.compile("[^_]*(char|text|clob|enum|bit).*");
 

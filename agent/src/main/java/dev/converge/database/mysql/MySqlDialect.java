@@ -212,6 +212,18 @@ public final class MySqlDialect implements Dialect, SqlSyntax {
         .formatted(table, definitions, collation, FEW_MERGES);
   }
 
+  /**
+   * InnoDB stores rows in the order of the primary key. By their own key, each new state would
+   * split a full page; by a counter, it goes at the end.
+   */
+  @Override
+  public String historyKey(String columns) {
+    return "converge_state BIGINT AUTO_INCREMENT /*!80023 INVISIBLE */ /*M!100303 INVISIBLE */"
+        + " PRIMARY KEY, UNIQUE KEY ("
+        + columns
+        + ")";
+  }
+
   @Override
   public List<String> widen(
       JdbcSession session, StoredTable table, StoredColumn column, String type)

@@ -57,11 +57,15 @@ public record DdlBuilder(DatabaseSettings settings, JdbcSession session) {
               + designer(schema).constraints(column, type));
     }
     if (!schema.isKeyless()) {
-      parts.add(
+      String key =
           schema.key().stream()
               .map(storedNames)
               .map(syntax::quote)
-              .collect(Collectors.joining(", ", "PRIMARY KEY (", ")")));
+              .collect(Collectors.joining(", "));
+      parts.add(
+          InternalTable.isHistory(schema.table())
+              ? syntax.historyKey(key)
+              : "PRIMARY KEY (" + key + ")");
     }
     return syntax.createTable(session, session.qualified(stored), parts.toString());
   }

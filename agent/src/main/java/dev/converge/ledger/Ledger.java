@@ -59,16 +59,6 @@ public final class Ledger implements AutoCloseable {
     return new Ledger(pool, file, clock);
   }
 
-  /** Does what the first use of any ledger would wait for. */
-  public static void loadLibraries() {
-    SQLiteDataSource memory = new SQLiteDataSource();
-    try {
-      Jdbi.create(memory).useHandle(handle -> handle.select("SELECT 1").mapTo(int.class).one());
-    } catch (JdbiException e) {
-      // A ledger that needs SQLite meets the same cause, and reports it.
-    }
-  }
-
   /** Where a data directory has its SQLite ledger. */
   public static Path fileIn(Path directory) {
     return directory.resolve("ledger.db");

@@ -3,6 +3,7 @@ package dev.converge.ledger;
 import dev.converge.status.OutageException;
 import java.sql.SQLException;
 import org.jdbi.v3.core.JdbiException;
+import org.sqlite.NativeLibraryNotFoundException;
 
 /** Tells the ledger's errors that are worth waiting out from those that are not. */
 final class LedgerFailures {
@@ -24,6 +25,12 @@ final class LedgerFailures {
   }
 
   static OutageException outage(Exception error) {
+    if (error.getCause() instanceof NativeLibraryNotFoundException) {
+      return new OutageException(
+          "ledger: SQLite's library cannot be unpacked and run in the temporary directory",
+          "name one that is writable and not mounted noexec, by -Dorg.sqlite.tmpdir in JAVA_OPTS",
+          error);
+    }
     String reason = String.valueOf(error.getMessage()).lines().findFirst().orElse("");
     return new OutageException("ledger: " + reason, null, error);
   }

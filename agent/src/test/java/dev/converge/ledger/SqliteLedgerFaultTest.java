@@ -3,7 +3,9 @@ package dev.converge.ledger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.converge.loop.Rig;
 import dev.converge.status.OutageException;
+import dev.converge.testkit.AgentProcess;
 import dev.converge.testkit.TestDatabase;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -15,7 +17,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Faults after which SQLite's driver believes in a transaction that the database does not have. */
+/**
+ * Faults of SQLite's driver, which can believe in a transaction that the database does not have.
+ */
 class SqliteLedgerFaultTest {
   private Ledger ledger;
   private TestDatabase database;
@@ -51,6 +55,16 @@ class SqliteLedgerFaultTest {
       assertThatThrownBy(() -> put("locked out")).isInstanceOf(OutageException.class);
     }
     assertTransactionsAreWhole();
+  }
+
+  @Test
+  void unusableTemporaryDirectoryIsNamedAsTheCause(@TempDir Path home) {
+    String option = "-Dorg.sqlite.tmpdir=" + home.resolve("absent");
+    try (Rig rig = new Rig(home).subscribe(TestDatabase.sqlite(home.resolve("mirror.db")), "");
+        AgentProcess command = AgentProcess.start(rig.conf(), option, "executions")) {
+      assertThat(command.waitFor()).isEqualTo(3);
+      assertThat(command.log()).contains("temporary directory", "noexec");
+    }
   }
 
   private void assertTransactionsAreWhole() {

@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 final class LedgerWaiter {
   private static final Duration SHORTEST_PAUSE = Duration.ofMillis(20);
   private static final Duration LONGEST_PAUSE = Duration.ofMillis(150);
-  private static final int PAUSES_PER_WAIT = 25;
+  private static final int PAUSES_PER_WAIT = 100;
 
   /**
    * Work that the ledger does not show as begun after this went to an agent with another ledger.

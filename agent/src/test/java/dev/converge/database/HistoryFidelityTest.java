@@ -6,9 +6,11 @@ import static dev.converge.database.Mirror.row;
 import static dev.converge.database.Mirror.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.converge.database.connection.DatabaseSettings;
 import dev.converge.table.write.Change;
+import dev.converge.testkit.MariaDb;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -134,6 +136,7 @@ class HistoryFidelityTest {
 
   @Test
   void historyHasMariaDbsNativeTypes() {
+    assumeFalse(MariaDb.isMySql(), "MySQL has no uuid type");
     try (Mirror mirror = Engine.MARIADB.open(scratch)) {
       mirror.sql("CREATE TABLE host (id uuid PRIMARY KEY, n int)");
       SqlTarget target = Histories.target(mirror, Histories.ON);

@@ -41,7 +41,7 @@ class InterruptedShareTest extends InstanceMirrorTestBase {
     // A range asks for its next page only once the one before is checkpointed.
     Map<String, String> latestByRangeEnd = new HashMap<>();
     List<String> checkpointed =
-        standIn.takeRequests().stream()
+        takeRequestsCountedOrNot().stream()
             .filter(request -> request.contains("/table/incident?") && isBulkPage(request))
             .map(
                 request ->
@@ -54,9 +54,16 @@ class InterruptedShareTest extends InstanceMirrorTestBase {
 
     await().atMost(TIMEOUT).ignoreExceptions().until(() -> mirror.count("problem") == TASKS / 5);
     eventually(() -> assertThat(mirror.count("incident")).isEqualTo(TASKS * 3 / 5));
-    assertThat(standIn.takeRequests())
+    assertThat(takeRequestsCountedOrNot())
         .noneMatch(request -> request.contains("/table/task?"))
         .doesNotContainAnyElementsOf(checkpointed);
+  }
+
+  /** The requests, spelled alike whether or not a page asks for its count. */
+  private List<String> takeRequestsCountedOrNot() {
+    return standIn.takeRequests().stream()
+        .map(request -> request.replace("&sysparm_no_count=true", ""))
+        .toList();
   }
 
   @Test

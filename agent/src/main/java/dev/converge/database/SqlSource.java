@@ -245,7 +245,7 @@ public final class SqlSource extends SqlTableReader implements Source {
         selection,
         TransactionRunner.LONG_TIMEOUT.dividedBy(3),
         (session, table, where) -> {
-          refreshIfKeyChanged(session, table);
+          descriptions.refreshIfKeyChanged(session, table);
           List<StoredColumn> columns = table.columns(order);
           columns.forEach(column -> where.add(" AND " + column.sql() + " IS NOT NULL"));
           int maxRows = pageRows.getOrDefault(selection.schema(), FIRST_PAGE_ROWS);
@@ -334,7 +334,7 @@ public final class SqlSource extends SqlTableReader implements Source {
 
   @Override
   public Optional<TableSchema> lastSeen(String name) {
-    return cachedSchema(name);
+    return descriptions.get(name).map(StoredTable::schema);
   }
 
   @Override

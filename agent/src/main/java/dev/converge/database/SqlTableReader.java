@@ -3,20 +3,16 @@ package dev.converge.database;
 import dev.converge.database.connection.DatabaseFailure;
 import dev.converge.database.connection.TransactionRunner;
 import dev.converge.database.dialect.FaultKind;
-import dev.converge.database.dialect.TableInspector;
 import dev.converge.database.model.StoredTable;
-import dev.converge.database.model.TableDescription;
 import dev.converge.database.read.ConditionRenderer;
 import dev.converge.database.read.KeyFilters;
 import dev.converge.database.read.LargeRowLimiter;
 import dev.converge.database.read.RangeSplitter;
 import dev.converge.database.read.RowQuery;
 import dev.converge.database.read.SizeLimitedQuery;
-import dev.converge.database.schema.ColumnSignature;
 import dev.converge.database.schema.SchemaReader;
 import dev.converge.database.sql.JdbcSession;
 import dev.converge.database.sql.SqlStatement;
-import dev.converge.database.state.InternalTable;
 import dev.converge.record.Key;
 import dev.converge.record.Row;
 import dev.converge.record.SystemLocation;
@@ -37,7 +33,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -54,11 +49,12 @@ public abstract class SqlTableReader implements TableReader {
   }
 
   public final TransactionRunner database;
-  private final Map<String, Optional<StoredTable>> tableCache = new ConcurrentHashMap<>();
+  final DescriptionCache descriptions;
   private final LargeRowLimiter largeRows = new LargeRowLimiter();
 
   SqlTableReader(TransactionRunner database) {
     this.database = database;
+    this.descriptions = new DescriptionCache(database, this::find);
   }
 
   /** Whether a database that does not exist counts as one with no tables. */
@@ -278,49 +274,15 @@ public abstract class SqlTableReader implements TableReader {
   /** Reads the table's description from the database, and caches it. */
   public final Optional<StoredTable> describe(String name) {
     Optional<StoredTable> table =
-        readMetadata(session -> describe(session, name), Optional.empty());
-    tableCache.put(name, table);
+        readMetadata(session -> descriptions.read(session, name), Optional.empty());
+    descriptions.put(name, table);
     return table;
-  }
-
-  final Optional<TableSchema> cachedSchema(String name) {
-    return tableCache.getOrDefault(name, Optional.empty()).map(StoredTable::schema);
-  }
-
-  /** A column signature does not show a changed key, so this reads the unique indexes again. */
-  final void refreshIfKeyChanged(JdbcSession session, StoredTable table) throws SQLException {
-    if (!table.view()
-        && !session
-            .dialect()
-            .inspector()
-            .uniques(session, table.stored())
-            .equals(table.description().uniques())) {
-      describe(session, table.name());
-    }
   }
 
   /** The cached description, which is read first if there is none. */
   public final Optional<StoredTable> cachedTable(String name) {
-    Optional<StoredTable> table = tableCache.getOrDefault(name, Optional.empty());
-    return table.isPresent() || tableCache.containsKey(name) ? table : describe(name);
-  }
-
-  private Optional<StoredTable> describe(JdbcSession session, String name) throws SQLException {
-    SchemaReader schemaReader = SchemaReader.forReading(database, session);
-    Optional<StoredTable> table = find(schemaReader, InternalTable.requireUserTable(name));
-    if (table.isPresent()) {
-      tableCache.put(name, table);
-      return table;
-    }
-    try {
-      // Some databases list no table that the account may not read; only a query tells.
-      ColumnSignature.of(session, session.qualified(schemaReader.tableNamesFor(name).stored(name)));
-    } catch (SQLException e) {
-      if (session.dialect().classify(e) == FaultKind.DENIED) {
-        throw e;
-      }
-    }
-    return table;
+    Optional<StoredTable> table = descriptions.get(name);
+    return table.isPresent() || descriptions.knows(name) ? table : describe(name);
   }
 
   final <T extends @Nullable Object> T read(
@@ -329,39 +291,16 @@ public abstract class SqlTableReader implements TableReader {
       return database.read(
           timeout,
           session -> {
-            StoredTable table = current(session, selection.table());
+            StoredTable table = descriptions.current(session, selection.table());
             return read.run(
                 session,
                 table,
                 ConditionRenderer.of(session, table, selection, database.clock().instant()));
           });
     } catch (DatabaseFailure failure) {
-      tableCache.remove(selection.table());
+      descriptions.forget(selection.table());
       throw translate(failure);
     }
-  }
-
-  private StoredTable current(JdbcSession session, String name) throws SQLException {
-    StoredTable table = tableCache.getOrDefault(name, Optional.empty()).orElse(null);
-    if (table != null && isUnchanged(session, table)) {
-      return table;
-    }
-    return describe(session, name)
-        .orElseThrow(() -> new RefusedException("table " + name + " does not exist"));
-  }
-
-  /** Reads the signature first, as its lock keeps row security from changing during the read. */
-  private static boolean isUnchanged(JdbcSession session, StoredTable table) throws SQLException {
-    TableInspector inspector = session.dialect().inspector();
-    TableDescription was = table.description();
-    String signature =
-        was.hidden().any()
-            ? ColumnSignature.of(session, table.sql(), was.fields())
-            : ColumnSignature.of(session, table.sql());
-    return signature.equals(table.columnSignature())
-        && inspector
-            .extent(session, table.stored())
-            .equals(new TableInspector.Extent(was.incompleteReason(), was.descendants()));
   }
 
   /** Runs a short read, or returns {@code ifAbsent} if the database has yet to be created. */

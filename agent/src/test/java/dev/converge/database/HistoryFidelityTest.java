@@ -6,15 +6,14 @@ import static dev.converge.database.Mirror.row;
 import static dev.converge.database.Mirror.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.converge.database.connection.DatabaseSettings;
 import dev.converge.table.write.Change;
-import dev.converge.testkit.MariaDb;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIf;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -135,8 +134,8 @@ class HistoryFidelityTest {
   }
 
   @Test
+  @DisabledIf("dev.converge.testkit.MariaDb#isMySql")
   void historyHasMariaDbsNativeTypes() {
-    assumeFalse(MariaDb.isMySql(), "MySQL has no uuid type");
     try (Mirror mirror = Engine.MARIADB.open(scratch)) {
       mirror.sql("CREATE TABLE host (id uuid PRIMARY KEY, n int)");
       SqlTarget target = Histories.target(mirror, Histories.ON);

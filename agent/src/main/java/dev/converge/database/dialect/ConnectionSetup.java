@@ -154,11 +154,6 @@ public interface ConnectionSetup {
   /** Creates the database that a URL names, after a {@link FaultKind#NO_DATABASE}. */
   default void createDatabase(String url, Opener opener) throws SQLException {}
 
-  /** Whether text that comes as UTF-8 may hold half a surrogate pair. */
-  default boolean maySendSurrogates() {
-    return true;
-  }
-
   /** Whether the driver buffers all the rows of a fetch in memory, long values included. */
   default boolean fetchesWholeRows() {
     return false;

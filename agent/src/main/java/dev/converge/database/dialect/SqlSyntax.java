@@ -133,9 +133,14 @@ public interface SqlSyntax {
     return "CREATE TABLE " + table + " (" + definitions + ")";
   }
 
-  /** What declares the key of a history table, given the list of its columns. */
-  default String historyKey(String columns) {
+  /** What declares a table's key, given the list of its columns. */
+  default String primaryKey(String columns) {
     return "PRIMARY KEY (" + columns + ")";
+  }
+
+  /** The same for a history table, which may be given a counter of that name as well. */
+  default String historyKey(String columns, String counter) {
+    return primaryKey(columns);
   }
 
   /** Whether a missing {@code database_schema} can be made by CREATE SCHEMA. */

@@ -31,7 +31,9 @@ import org.jspecify.annotations.Nullable;
 final class HistoryColumns {
   /** Names that need one more prefix, so that no two columns end up with the same. */
   private static final Pattern CLASHING =
-      Pattern.compile("(?i)(source_)*(valid_from|valid_to|converge_state)");
+      Pattern.compile(
+          "(?i)(source_)*(%s|%s|%s)"
+              .formatted(HistoryTable.FROM, HistoryTable.TO, InternalTable.HISTORY_COUNTER));
 
   private static final Pattern GENERAL_TYPE = Pattern.compile("[^_]*(char|text|clob|enum|bit).*");
 

@@ -50,14 +50,7 @@ public record ValueCodec(Reader reader, Binder binder) {
   public static void readAll(Reader[] readers, ResultSet results, RowBuilder row)
       throws SQLException {
     for (int i = 0; i < readers.length; i++) {
-      // Most columns have one of these two readers. Called by name, they can be inlined.
-      if (readers[i] == CANONICAL_UTF8) {
-        CANONICAL_UTF8.read(results, i + 1, row);
-      } else if (readers[i] == UTF8) {
-        UTF8.read(results, i + 1, row);
-      } else {
-        readers[i].read(results, i + 1, row);
-      }
+      readers[i].read(results, i + 1, row);
     }
   }
 

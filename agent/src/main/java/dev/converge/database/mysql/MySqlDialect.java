@@ -217,11 +217,9 @@ public final class MySqlDialect implements Dialect, SqlSyntax {
    * split a full page; by a counter, it goes at the end.
    */
   @Override
-  public String historyKey(String columns) {
-    return "converge_state BIGINT AUTO_INCREMENT /*!80023 INVISIBLE */ /*M!100303 INVISIBLE */"
-        + " PRIMARY KEY, UNIQUE KEY ("
-        + columns
-        + ")";
+  public String historyKey(String columns, String counter) {
+    return "%s BIGINT AUTO_INCREMENT /*!80023 INVISIBLE */ /*M!100303 INVISIBLE */ PRIMARY KEY, UNIQUE KEY (%s)"
+        .formatted(counter, columns);
   }
 
   @Override

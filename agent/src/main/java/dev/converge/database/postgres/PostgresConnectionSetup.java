@@ -158,11 +158,6 @@ final class PostgresConnectionSetup implements ConnectionSetup {
   }
 
   @Override
-  public boolean maySendSurrogates() {
-    return false;
-  }
-
-  @Override
   public boolean fetchesWholeRows() {
     return true;
   }

@@ -90,7 +90,7 @@ public final class RowQuery {
     lookUp(keyNames, keys, where, false, sink);
   }
 
-  /** The same, which reads many rows as {@link #scanAll} does if it may use a cursor. */
+  /** The same, which reads many rows by {@link JdbcSession#scan} if it may use a cursor. */
   void lookUp(
       List<String> keyNames,
       Collection<Key> keys,

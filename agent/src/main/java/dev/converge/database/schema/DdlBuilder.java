@@ -64,8 +64,8 @@ public record DdlBuilder(DatabaseSettings settings, JdbcSession session) {
               .collect(Collectors.joining(", "));
       parts.add(
           InternalTable.isHistory(schema.table())
-              ? syntax.historyKey(key)
-              : "PRIMARY KEY (" + key + ")");
+              ? syntax.historyKey(key, InternalTable.HISTORY_COUNTER)
+              : syntax.primaryKey(key));
     }
     return syntax.createTable(session, session.qualified(stored), parts.toString());
   }

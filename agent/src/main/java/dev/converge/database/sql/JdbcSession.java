@@ -157,7 +157,7 @@ public record JdbcSession(Connection connection, Dialect dialect, SchemaScope sc
       query.bind(statement);
       dialect.connectionSetup().enableStreaming(statement, projection.fetchSize());
       try (ResultSet results = statement.executeQuery()) {
-        projection.read(results, dialect.connectionSetup(), statement.getFetchSize() > 0, sink);
+        projection.read(results, statement.getFetchSize() > 0, sink);
       }
     }
   }
@@ -176,9 +176,7 @@ public record JdbcSession(Connection connection, Dialect dialect, SchemaScope sc
     } else {
       AtomicBoolean wanted = new AtomicBoolean(true);
       ConnectionSetup.PartHandler parts =
-          part ->
-              wanted.set(
-                  wanted.get() && projection.read(part, dialect.connectionSetup(), false, sink));
+          part -> wanted.set(wanted.get() && projection.read(part, false, sink));
       while (cursor.get().fetch(projection.fetchSize(), parts) && wanted.get()) {
         pause.run();
       }

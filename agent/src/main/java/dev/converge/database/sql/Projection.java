@@ -1,6 +1,5 @@
 package dev.converge.database.sql;
 
-import dev.converge.database.dialect.ConnectionSetup;
 import dev.converge.database.dialect.TypeMapping;
 import dev.converge.database.model.StoredColumn;
 import dev.converge.database.model.StoredTable;
@@ -83,8 +82,7 @@ public final class Projection {
   /** As {@link #selectFrom}, for rows that are known to have no long value. */
   public SqlStatement selectWholeFrom() {
     String flag = longColumns.hasFlag() ? ", 0" : "";
-    return new SqlStatement(
-        "SELECT " + StoredColumn.list(columns, StoredColumn::selected) + flag + " FROM ");
+    return new SqlStatement("SELECT " + LongColumns.NONE.selectList(columns) + flag + " FROM ");
   }
 
   public LongColumns longColumns() {
@@ -110,16 +108,14 @@ public final class Projection {
   }
 
   /** Says whether the sink wants more. */
-  boolean read(ResultSet results, ConnectionSetup setup, boolean fetches, Predicate<Row> sink)
-      throws SQLException {
-    boolean maySendSurrogates = setup.maySendSurrogates();
+  boolean read(ResultSet results, boolean fetches, Predicate<Row> sink) throws SQLException {
     RowBuilder builder = new RowBuilder();
     while (results.next()) {
       ValueCodec.readAll(readers, results, builder);
       Row row = builder.build(fields);
       omitted =
           hasMarker.test(row) || (longColumns.hasFlag() && results.getInt(readers.length + 1) == 1);
-      if (maySendSurrogates && ByteSearch.hasAny(row.bytes(), 0xFF, SURROGATE_LEAD)) {
+      if (ByteSearch.hasAny(row.bytes(), 0xFF, SURROGATE_LEAD)) {
         row = withoutSurrogates(row, builder);
       }
       if (row.weight() > largest) {

@@ -49,6 +49,10 @@ public enum InternalTable {
   public static final String ID = "id";
   public static final String WRITTEN = "written";
   private static final String PREFIX = "converge_";
+
+  /** The column that numbers a history's states, on databases that write faster with one. */
+  public static final String HISTORY_COUNTER = PREFIX + "state";
+
   private static final String HISTORY_PREFIX = PREFIX + "history_";
   private static final int HASH_BYTES = 16;
   private static final int ID_LENGTH = 64;

@@ -137,8 +137,8 @@ final class HttpTransport {
 
   private static byte[] inflated(HttpResponse<Void> response, byte[] body) {
     byte[] bytes = body;
-    if (bytes.length > 0 && response.headers().allValues("Content-Encoding").contains("gzip")) {
-      try (InputStream plain = new GZIPInputStream(new ByteArrayInputStream(bytes))) {
+    if (body.length > 0 && response.headers().allValues("Content-Encoding").contains("gzip")) {
+      try (InputStream plain = new GZIPInputStream(new ByteArrayInputStream(body))) {
         bytes = plain.readNBytes(MAX_RESPONSE_BYTES + 1);
       } catch (IOException e) {
         throw new TruncatedResponseException("the answer broke off");

@@ -172,14 +172,17 @@ public final class SharedTable implements RowSource {
 
   /** The source's count, which includes the rows that a {@link RowFilter} would drop. */
   public long countUnfiltered(Condition where) {
-    return source.count(new Selection(description.sharedSchema(), rows(where)));
+    return source.count(unfiltered(where));
+  }
+
+  private Selection unfiltered(Condition where) {
+    return new Selection(description.sharedSchema(), rows(where));
   }
 
   /** About how many rows a bulk share sends, if the source tells. */
   public long estimate() {
     try {
-      return source.countBeforeSplit(
-          new Selection(description.sharedSchema(), rows(Condition.ALL)));
+      return source.countBeforeSplit(unfiltered(Condition.ALL));
     } catch (RefusedException e) {
       return 0;
     }

@@ -11,10 +11,8 @@ import dev.converge.message.compare.Findings.Flag;
 import dev.converge.message.compare.KeyVersion;
 import dev.converge.message.execution.DeleteOption;
 import dev.converge.message.execution.Depth;
-import dev.converge.message.execution.RepairRestriction;
 import dev.converge.message.execution.Scope;
 import dev.converge.record.Key;
-import dev.converge.record.Row;
 import dev.converge.record.TableSchema;
 import dev.converge.record.condition.Condition;
 import dev.converge.subscribe.apply.BatchApplier;
@@ -24,8 +22,6 @@ import dev.converge.table.CanonicalKeyMap;
 import dev.converge.table.Target;
 import dev.converge.table.Visibility;
 import dev.converge.table.capability.WriteLimits;
-import dev.converge.table.write.Change;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -33,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -45,7 +40,7 @@ public final class KeyListComparer {
   private final BatchApplier applier;
   private final boolean comparesVersions;
   private final String table;
-  private final @Nullable Instant stamp;
+  private final Envelope envelope;
   private final Compare compare;
   private final Compare.Lists lists;
   private final @Nullable Scope scope;
@@ -56,7 +51,7 @@ public final class KeyListComparer {
     this.applier = applier;
     this.comparesVersions = comparesVersions;
     this.table = envelope.table();
-    this.stamp = envelope.stamp();
+    this.envelope = envelope;
     this.compare = envelope.bodyAs(Compare.class);
     this.scope = compare.scope();
     this.lists = compare.lists();
@@ -214,33 +209,18 @@ public final class KeyListComparer {
         extras.addAll(found);
         return List.of();
       }
-      String execution = compare.reference().execution();
-      List<Change> deletes = new ArrayList<>();
-      for (Key key : found) {
-        Row row = identity.rowOf(keys.canonical(key));
-        deletes.add(
-            new Change(table, Change.Action.DELETE, row, stamp, Map.of(), execution)
-                .skippingTriggers(has(RepairRestriction.WITHOUT_TRIGGERS)));
-      }
-      applier.write(deletes);
-      Set<Key> deleted = keys.canonical(found);
-      visibility =
-          visibility.and(
-              target.lookUp(
-                  schemas.keysWhere(Condition.ALL),
-                  Set.copyOf(deleted),
-                  row -> deleted.remove(schemas.keyOf(row))));
+      ExtraRowDeleter deleter = new ExtraRowDeleter(target, applier, envelope, schemas);
+      ExtraRowDeleter.Outcome outcome =
+          deleter.delete(found.stream().map(keys::canonical).toList());
+      Set<Key> deleted = new HashSet<>(outcome.unseen());
+      visibility = visibility.and(outcome.visibility());
       findHidden(() -> deleted);
       found.stream().filter(key -> !deleted.contains(keys.canonical(key))).forEach(extras::add);
       // An earlier answer, which was lost or superseded, may have deleted some already.
       if (found.size() < lists.absent().size()
           && (redelivered || compare.reference().request() != null)) {
-        Set<Key> absent =
-            keys.canonical(lists.absent().stream().filter(key -> !rows.has(key)).toList());
-        Consumer<Row> addIfAbsent =
-            copy ->
-                Optional.of(schemas.keyOf(copy)).filter(absent::contains).ifPresent(deleted::add);
-        target.archive().ifPresent(archive -> archive.readDeleted(table, execution, addIfAbsent));
+        List<Key> absent = lists.absent().stream().filter(key -> !rows.has(key)).toList();
+        deleted.addAll(deleter.deletedEarlier(keys.canonical(absent)));
       }
       deleted.removeAll(hidden);
       return lists.absent().stream().filter(key -> deleted.contains(keys.canonical(key))).toList();

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,33 +28,25 @@ class HistoryBatchTest {
   @EnumSource
   void unusualUpdatesAmongPlainOnesKeepTheirRules(Engine engine) {
     try (Mirror mirror = engine.open(scratch)) {
-      mirror.sql("CREATE TABLE t (id int PRIMARY KEY, sys_mod_count int, a varchar(9), b int)");
-      SqlTarget target = Histories.target(mirror, Histories.ON);
-      commit(target, changes(0, 10, 1, "old").toArray(Change[]::new));
-      commit(
-          target,
-          stamped(15, Change.of("t", Change.Action.DELETE, row("id", "0"), null)),
-          change(1, 15, 2, "mid"));
+      SqlTarget target = withOldRows(mirror);
+      commit(target, delete(0, 15), change(1, 15, 2, "mid"));
       mirror.sql(
           "INSERT INTO t VALUES (0, 1, 'typed', 7)", "INSERT INTO t VALUES (-1, 1, 'typed', 7)");
 
-      List<Change> batch = changes(FIRST_PLAIN, 20, 2, "new");
-      batch.addAll(
-          0,
-          List.of(
-              change(-1, 20, 2, "new"),
-              change(0, 20, 2, "new"),
-              change(1, 20, 3, "new"),
-              change(2, 20, 1, "old"),
-              change(3, 20, 1, "new"),
-              change(4, 10, 2, "new"),
-              change(5, 5, 2, "new"),
-              stamped(20, upsert("t", row("id", "6", "sys_mod_count", "2", "a", "new"))),
-              change(7, 20, 2, "mid"),
-              change(7, 21, 3, "new"),
-              change(8, 20, 0, "new"),
-              stamped(20, Change.of("t", Change.Action.DELETE, row("id", "9"), null))));
-      commit(target, batch.toArray(Change[]::new));
+      commitBeforePlainUpdates(
+          target,
+          change(-1, 20, 2, "new"),
+          change(0, 20, 2, "new"),
+          change(1, 20, 3, "new"),
+          change(2, 20, 1, "old"),
+          change(3, 20, 1, "new"),
+          change(4, 10, 2, "new"),
+          change(5, 5, 2, "new"),
+          stamped(20, upsert("t", row("id", "6", "sys_mod_count", "2", "a", "new"))),
+          change(7, 20, 2, "mid"),
+          change(7, 21, 3, "new"),
+          change(8, 20, 0, "new"),
+          delete(9, 20));
 
       List<String> expected =
           new ArrayList<>(
@@ -86,9 +79,7 @@ class HistoryBatchTest {
   @Test
   void updateEndsNoOtherRowsStateInAPartitionedHistory() {
     try (Mirror mirror = Engine.POSTGRES.open(scratch)) {
-      mirror.sql("CREATE TABLE t (id int PRIMARY KEY, sys_mod_count int, a varchar(9), b int)");
-      commit(
-          Histories.target(mirror, Histories.ON), changes(0, 10, 1, "old").toArray(Change[]::new));
+      withOldRows(mirror);
       mirror.sql(
           "ALTER TABLE t_history RENAME TO former",
           "CREATE TABLE t_history (LIKE former INCLUDING ALL) PARTITION BY RANGE (id)",
@@ -96,15 +87,27 @@ class HistoryBatchTest {
           "CREATE TABLE high PARTITION OF t_history DEFAULT",
           "INSERT INTO t_history SELECT * FROM former");
 
-      commit(
-          Histories.target(mirror, Histories.ON),
-          changes(FIRST_PLAIN, 20, 2, "new").toArray(Change[]::new));
+      commitBeforePlainUpdates(Histories.target(mirror, Histories.ON));
 
       List<String> expected = new ArrayList<>();
       IntStream.range(0, FIRST_PLAIN).forEach(id -> expected.add(id + ":old:7 10.."));
       expected.addAll(plainHistories());
       assertThat(Histories.read(mirror, "t_history", "id", "a", "b")).isEqualTo(expected);
     }
+  }
+
+  private static SqlTarget withOldRows(Mirror mirror) {
+    mirror.sql("CREATE TABLE t (id int PRIMARY KEY, sys_mod_count int, a varchar(9), b int)");
+    SqlTarget target = Histories.target(mirror, Histories.ON);
+    commit(target, changes(0, 10, 1, "old").toArray(Change[]::new));
+    return target;
+  }
+
+  private static void commitBeforePlainUpdates(SqlTarget target, Change... unusual) {
+    commit(
+        target,
+        Stream.concat(Stream.of(unusual), changes(FIRST_PLAIN, 20, 2, "new"))
+            .toArray(Change[]::new));
   }
 
   private static List<String> plainHistories() {
@@ -115,10 +118,12 @@ class HistoryBatchTest {
     return lines;
   }
 
-  private static List<Change> changes(int firstId, int second, int version, String value) {
-    List<Change> changes = new ArrayList<>();
-    IntStream.range(firstId, ROWS).forEach(id -> changes.add(change(id, second, version, value)));
-    return changes;
+  private static Stream<Change> changes(int firstId, int second, int version, String value) {
+    return IntStream.range(firstId, ROWS).mapToObj(id -> change(id, second, version, value));
+  }
+
+  private static Change delete(int id, int second) {
+    return stamped(second, Change.of("t", Change.Action.DELETE, row("id", "" + id), null));
   }
 
   private static Change change(int id, int second, int version, String value) {

@@ -56,7 +56,7 @@ record ClassArchive(String classPath, Path file) {
       ClassArchive archive = new ClassArchive(String.join(File.pathSeparator, jars), file);
       if (jars.stream().anyMatch(jar -> isNewer(Path.of(jar), file))) {
         Files.deleteIfExists(file);
-        ProcessBuilder demo = archive.java("ArchiveClassesAtExit", "");
+        ProcessBuilder demo = archive.java("ArchiveClassesAtExit", "-Xint");
         demo.command().add("demo");
         Programs.run(demo);
       }

@@ -182,7 +182,8 @@ public interface ConnectionSetup {
    * For a driver that would otherwise wait a round trip for each fetch. A transaction has one at
    * most.
    */
-  default Optional<Cursor> openCursor(JdbcSession session, SqlStatement query) throws SQLException {
+  default Optional<Cursor> openCursor(JdbcSession session, SqlStatement query, long expectedRows)
+      throws SQLException {
     return Optional.empty();
   }
 }

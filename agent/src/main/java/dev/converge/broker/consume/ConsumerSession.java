@@ -129,7 +129,7 @@ public final class ConsumerSession implements AutoCloseable {
   }
 
   /** Whether it holds so much that it has stopped reading the socket. */
-  synchronized boolean isPaused() {
+  public synchronized boolean isPaused() {
     return paused;
   }
 

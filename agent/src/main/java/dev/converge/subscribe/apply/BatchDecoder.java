@@ -78,11 +78,13 @@ public final class BatchDecoder implements BatchFeed, AutoCloseable {
   }
 
   private boolean expectsMore() {
-    return !ended
-        && !isFull()
-        && (isLastMessageFull
-            || (decoded.size() >= DELIVERIES_PER_TAKE
-                && consumer.received() > decoded.getLast().last().tag()));
+    if (ended || isFull()) {
+      return false;
+    }
+    boolean hasUndecoded = consumer.received() > decoded.getLast().last().tag();
+    return isLastMessageFull
+        ? hasUndecoded || !consumer.isPaused()
+        : hasUndecoded && decoded.size() >= DELIVERIES_PER_TAKE;
   }
 
   /** The next batch, if any delivery is decoded and the session has not ended. */

@@ -38,8 +38,11 @@ public final class Publisher implements AutoCloseable {
 
   private static final int MESSAGE_BYTES = 512 << 10;
 
-  /** The embedded broker's work is the same for any number of attached rows. */
-  private static final int LOCAL_MESSAGE_BYTES = 1 << 20;
+  /**
+   * The embedded broker's work is the same for any number of attached rows. From 4 MB, a consumer
+   * would take each message alone.
+   */
+  private static final int LOCAL_MESSAGE_BYTES = 3 << 20;
 
   private static final int MAX_UNCONFIRMED_BYTES = 32 << 20;
   private static final int BACKLOG_CHECK_BYTES = 8 << 20;

@@ -19,6 +19,11 @@ public interface BulkWriter {
     return false;
   }
 
+  /** The size of the server's cache of pages, or 0 if it is unknown. */
+  default long cacheBytes(JdbcSession session) throws SQLException {
+    return 0;
+  }
+
   /** Finds the server's settings that at least halve the speed of writes. */
   interface SettingsCheck {
     /** A sentence for each, with its remedy. */

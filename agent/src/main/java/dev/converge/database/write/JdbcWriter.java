@@ -100,7 +100,12 @@ public final class JdbcWriter implements PartitionedWrites, AutoCloseable {
   }
 
   public Reordering.Buffer newKeyOrderBuffer() {
-    return new KeyOrderBuffer(preparer.evolver()::cachedTable);
+    long cacheBytes =
+        preparer.withRetries(
+            () ->
+                database.read(
+                    TransactionRunner.SHORT_TIMEOUT, database.dialect().bulkWriter()::cacheBytes));
+    return new KeyOrderBuffer(preparer.evolver()::cachedTable, cacheBytes);
   }
 
   @Override

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * behind the current position waits for the next pass. One thread owns it.
  */
 final class KeyOrderBuffer implements Reordering.Buffer {
+  /** A row of 3 to 4 KB with a random key has a page of 16 KB to itself. */
+  private static final int PAGE_BYTES_PER_HEAP_BYTE = 5;
 
   /** Counts the changes of one offered batch that have not been released. */
   private static final class Remaining {
@@ -46,6 +48,7 @@ final class KeyOrderBuffer implements Reordering.Buffer {
   }
 
   private final Function<String, Optional<StoredTable>> knownTables;
+  private final long cacheBytes;
   private final PriorityQueue<Entry> entries = new PriorityQueue<>();
   private final Deque<Remaining> batches = new ArrayDeque<>();
   private @Nullable FieldNames lastFields;
@@ -54,8 +57,9 @@ final class KeyOrderBuffer implements Reordering.Buffer {
   private long pass;
   private String position = "";
 
-  KeyOrderBuffer(Function<String, Optional<StoredTable>> knownTables) {
+  KeyOrderBuffer(Function<String, Optional<StoredTable>> knownTables, long cacheBytes) {
     this.knownTables = knownTables;
+    this.cacheBytes = cacheBytes;
   }
 
   @Override
@@ -120,6 +124,11 @@ final class KeyOrderBuffer implements Reordering.Buffer {
       finished++;
     }
     return new Reordering.Released(changes, finished);
+  }
+
+  @Override
+  public boolean fitsCache(long heapBytes) {
+    return heapBytes <= cacheBytes / PAGE_BYTES_PER_HEAP_BYTE;
   }
 
   @Override

@@ -23,7 +23,7 @@ public final class ReorderStage implements BatchFeed {
   private final ConsumerSession consumer;
   private final Reordering.Buffer buffer;
   private final int batchRecords;
-  private final long batchBytes;
+  private final long consumerBytes;
   private final LongSupplier maxBytes;
 
   /** The last delivery of each batch that is in the buffer, oldest first. */
@@ -42,7 +42,7 @@ public final class ReorderStage implements BatchFeed {
     this.consumer = consumer;
     this.buffer = buffer;
     this.batchRecords = batchRecords;
-    this.batchBytes = resources.consumerBytes() / 4;
+    this.consumerBytes = resources.consumerBytes();
     this.maxBytes = resources.bufferBytes();
   }
 
@@ -72,12 +72,21 @@ public final class ReorderStage implements BatchFeed {
       heldBack = null;
       return unsorted;
     }
-    Reordering.Released released = buffer.release(batchRecords, batchBytes);
+    Reordering.Released released = buffer.release(batchRecords, batchBytes());
     Delivery last = previous.last();
     for (int i = 0; i < released.finishedBatches(); i++) {
       last = buffered.removeFirst();
     }
     return new DecodedBatch(released.changes(), List.of(), null, last);
+  }
+
+  /**
+   * Small batches let the buffer fill, and keep their writers on the same few pages. Neither saves
+   * a page read if the cache has room for a full buffer's pages, and fewer transactions then gain
+   * more.
+   */
+  private long batchBytes() {
+    return buffer.fitsCache(maxBytes.getAsLong()) ? consumerBytes : consumerBytes / 4;
   }
 
   private void add(DecodedBatch batch) {

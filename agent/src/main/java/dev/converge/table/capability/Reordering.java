@@ -16,6 +16,9 @@ public interface Reordering {
     /** Removes the next changes to write: at least one, and about up to either limit. */
     Released release(int maxChanges, long maxBytes);
 
+    /** Whether the target's cache has room for the pages of changes that take this much heap. */
+    boolean fitsCache(long heapBytes);
+
     boolean isEmpty();
 
     /** About how much heap it holds. */

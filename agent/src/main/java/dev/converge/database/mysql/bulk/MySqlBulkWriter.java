@@ -13,6 +13,7 @@ import dev.converge.database.sql.StagedUpdateSql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Inserts through a {@link Loader}, and updates by loading a temporary table for one joined UPDATE.
@@ -26,7 +27,7 @@ public final class MySqlBulkWriter implements BulkWriter {
   public static final int WARNINGS = 64;
 
   /** The session's limit on a table in memory, which leaves room for its index. */
-  public static final int MEMORY_BYTES = 32 << 20;
+  public static final int MEMORY_BYTES = 64 << 20;
 
   private static final int MIN_LOAD_ROWS = 16;
 
@@ -36,6 +37,14 @@ public final class MySqlBulkWriter implements BulkWriter {
   @Override
   public boolean keepsKeyOrder() {
     return true;
+  }
+
+  @Override
+  public long cacheBytes(JdbcSession session) throws SQLException {
+    AtomicLong bytes = new AtomicLong();
+    session.query(
+        "SHOW VARIABLES LIKE 'innodb_buffer_pool_size'", row -> bytes.set(row.getLong(2)));
+    return bytes.get();
   }
 
   /** The key must still be enforced, and a failed insert must leave nothing behind. */

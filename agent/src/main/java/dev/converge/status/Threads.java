@@ -32,9 +32,17 @@ public final class Threads {
 
   /** Logs the fault that ends a thread. The JVM would print its words, which may quote a row. */
   public static void logEnd(Thread thread, Throwable fault) {
-    if (fault instanceof Error || !thread.isInterrupted()) {
+    if (fault instanceof Error || !isDueToStop(fault)) {
       logFailure(fault);
     }
+  }
+
+  /**
+   * Whether a fault on this thread comes of being stopped. A thread that it waits for may be
+   * interrupted before it is.
+   */
+  public static boolean isDueToStop(Throwable fault) {
+    return Thread.currentThread().isInterrupted() || fault instanceof CancellationException;
   }
 
   private static void logFailure(Throwable fault) {
@@ -51,7 +59,7 @@ public final class Threads {
       } catch (OutageException e) {
         LogEvent.debug("waiting").with("thread", thread.getName()).with("cause", e.reason()).log();
       } catch (RuntimeException | Error e) {
-        if (!thread.isInterrupted()) {
+        if (!isDueToStop(e)) {
           logFailure(e);
         }
       }

@@ -278,7 +278,7 @@ public final class ConsumerSession implements AutoCloseable {
     } catch (OutageException e) {
       end(e);
     } catch (RuntimeException | Error e) {
-      if (!Thread.currentThread().isInterrupted()) {
+      if (!Threads.isDueToStop(e)) {
         workerFault = e;
         LogEvent.error("failed").with("queue", queue).log(e);
       }

@@ -9,7 +9,6 @@ import dev.converge.status.Threads;
 import java.util.Objects;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
@@ -47,10 +46,9 @@ public final class BackgroundReads implements AutoCloseable {
         () -> {
           try {
             keepAlive.during(table, execution, () -> withPublisher(job));
-          } catch (CancellationException ignored) {
-            // The session has ended, and the monitor asks again.
           } catch (RuntimeException | Error e) {
-            if (!threads.isShutdown() && !Thread.currentThread().isInterrupted()) {
+            // If it was stopped, the session has ended, and the monitor asks again.
+            if (!threads.isShutdown() && !Threads.isDueToStop(e)) {
               LogEvent.error("failed")
                   .with("task", status.task())
                   .with("execution", execution)

@@ -163,6 +163,10 @@
           <configuration>
             <parameters>true</parameters>
             <proc>none</proc>
+            <compilerArgs>
+              <!-- Otherwise each concatenation is linked at its first use, which slows every start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
@@ -310,7 +314,7 @@
                   <!-- Classes left by a quick build have not been checked, so none counts as fresh. -->
                   <useIncrementalCompilation>false</useIncrementalCompilation>
                   <staleMillis>-2000000000</staleMillis>
-                  <compilerArgs>
+                  <compilerArgs combine.children="append">
                     <arg>-Xlint:all,-processing,-serial,-classfile,-path,-try</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>-XDaddTypeAnnotationsToSymbol=true</arg>

@@ -17,7 +17,7 @@ import java.util.concurrent.Executors;
 /** Opens the sources of share tasks, some of them ahead of their tasks. Any thread may use it. */
 final class SourceOpener implements AutoCloseable {
   private final Clock clock;
-  private final Map<Settings.ShareTask, Source> warming = new ConcurrentHashMap<>();
+  private final Map<String, Source> warming = new ConcurrentHashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("warm-up"));
 
   SourceOpener(Clock clock) {
@@ -33,7 +33,7 @@ final class SourceOpener implements AutoCloseable {
     task.openSource(clock)
         .ifPresent(
             source -> {
-              warming.put(task, source);
+              warming.put(task.settings().name(), source);
               threads.execute(() -> warmUp(source, tables));
             });
   }
@@ -48,7 +48,8 @@ final class SourceOpener implements AutoCloseable {
 
   /** The task's source, which the caller must close. */
   Optional<Source> open(Settings.ShareTask task) {
-    return Optional.ofNullable(warming.remove(task)).or(() -> task.openSource(clock));
+    return Optional.ofNullable(warming.remove(task.settings().name()))
+        .or(() -> task.openSource(clock));
   }
 
   @Override

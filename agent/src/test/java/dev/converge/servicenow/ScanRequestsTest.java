@@ -30,16 +30,19 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ScanRequestsTest {
   private final StandIn standIn = StandIn.start(1).withTasks(450);
   private final Records records = standIn.records();
-  private final Source source =
-      Instances.source(
-          new InstanceSettings(
-              standIn.address(), Fixtures.BASIC, null, 10_000, 4, 20, 200, Map.of()),
-          Clock.systemUTC());
+  private final Source source = sourceOf(standIn);
   private final Selection tasks = Fixtures.select(source, "task", "");
   private final Selection versions = Selection.of(tasks.schema().keyAndVersion());
   private final List<String> all = records.ids("task", "ORDERBYsys_id");
   private final List<String> seen = new ArrayList<>();
   private final Consumer<Row> sink = row -> seen.add(row.get("sys_id"));
+
+  private static Source sourceOf(StandIn instance) {
+    return Instances.source(
+        new InstanceSettings(
+            instance.address(), Fixtures.BASIC, null, 10_000, 4, 20, 200, Map.of()),
+        Clock.systemUTC());
+  }
 
   @AfterEach
   void stop() {
@@ -83,6 +86,15 @@ class ScanRequestsTest {
     assertThat(source.split(tasks, 8)).hasSize(8);
 
     assertThat(standIn.takeRequests()).noneMatch(request -> request.contains("/stats/"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"450, 4", "1000, 8"})
+  void versionsAreSplitBeyondTheConnectionsOnlyIfThatCostsNoRequests(int rows, int ranges) {
+    try (StandIn sized = StandIn.start(1).withTasks(rows);
+        Source other = sourceOf(sized)) {
+      assertThat(other.split(versions, 8)).hasSize(ranges);
+    }
   }
 
   @ParameterizedTest

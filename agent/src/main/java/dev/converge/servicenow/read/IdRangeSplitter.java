@@ -74,10 +74,13 @@ public final class IdRangeSplitter {
     if (rows.isEmpty()) {
       return even(parts);
     }
-    if (rows.get() / pager.pageSizeOfScan(query) < parts) {
-      // Ranges beyond the connections only fill the pauses between pages, and cost requests.
-      long pages = rows.get() / settings.pageSize();
-      return even((int) Math.min(Math.min(parts, settings.connections()), pages));
+    long pageSize = pager.pageSizeOfScan(query);
+    if (rows.get() / pageSize < parts) {
+      // Ranges beyond the connections fill the pauses between pages. They cost no more requests
+      // where each connection would need another page anyway.
+      long pagesEach = 1 + rows.get() / (pageSize * settings.connections());
+      long useful = Math.min(settings.connections() * pagesEach, rows.get() / settings.pageSize());
+      return even((int) Math.min(parts, useful));
     }
     // Imported rows can have any ids, such as consecutive numbers.
     boolean isUneven =

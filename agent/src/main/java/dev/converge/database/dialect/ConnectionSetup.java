@@ -182,8 +182,7 @@ public interface ConnectionSetup {
    * For a driver that would otherwise wait a round trip for each fetch. A transaction has one at
    * most.
    */
-  default Optional<Cursor> openCursor(JdbcSession session, SqlStatement query, long expectedRows)
-      throws SQLException {
+  default Optional<Cursor> openCursor(JdbcSession session, SqlStatement query) throws SQLException {
     return Optional.empty();
   }
 }

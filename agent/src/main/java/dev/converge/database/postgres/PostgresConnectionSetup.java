@@ -163,9 +163,8 @@ final class PostgresConnectionSetup implements ConnectionSetup {
   }
 
   @Override
-  public Optional<Cursor> openCursor(JdbcSession session, SqlStatement query, long expectedRows)
-      throws SQLException {
-    return Optional.of(PipelinedCursor.open(session, query, expectedRows));
+  public Optional<Cursor> openCursor(JdbcSession session, SqlStatement query) throws SQLException {
+    return Optional.of(PipelinedCursor.open(session, query));
   }
 
   @Override

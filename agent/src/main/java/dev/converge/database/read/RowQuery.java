@@ -54,7 +54,6 @@ public final class RowQuery {
       throws SQLException {
     session.scan(
         session.syntax().scan(session, projection, table, where),
-        Long.MAX_VALUE,
         projection,
         takingAll(sink),
         pause);
@@ -77,7 +76,7 @@ public final class RowQuery {
   /** The same from the first row, as {@link JdbcSession#scan} reads. */
   void scanOrdered(SqlStatement where, String order, int rows, Predicate<Row> sink)
       throws SQLException {
-    session.scan(ordered(where, order, 0, rows), rows, projection, sink, () -> {});
+    session.scan(ordered(where, order, 0, rows), projection, sink, () -> {});
   }
 
   private SqlStatement ordered(SqlStatement where, String order, long skip, int rows) {
@@ -131,9 +130,8 @@ public final class RowQuery {
         };
     for (SqlStatement filter : filters) {
       filter.add(" AND ").add(where);
-      int keysPerFilter = wanted.size() / filters.size();
-      if (mayUseCursor && keysPerFilter >= KEYS_FOR_CURSOR) {
-        session.scan(select(filter), keysPerFilter, projection, takingAll(exact), () -> {});
+      if (mayUseCursor && wanted.size() / filters.size() >= KEYS_FOR_CURSOR) {
+        session.scan(select(filter), projection, takingAll(exact), () -> {});
       } else {
         scan(filter, exact);
       }

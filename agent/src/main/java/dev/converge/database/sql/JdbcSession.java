@@ -167,20 +167,10 @@ public record JdbcSession(Connection connection, Dialect dialect, SchemaScope sc
     void run() throws SQLException;
   }
 
-  /**
-   * As {@link #rows}, in few round trips. The sink must not use the connection.
-   *
-   * @param expectedRows the most rows that the query is likely to give. Any more are read too
-   */
-  public void scan(
-      SqlStatement query,
-      long expectedRows,
-      Projection projection,
-      Predicate<Row> sink,
-      Pause pause)
+  /** As {@link #rows}, in few round trips. The sink must not use the connection. */
+  public void scan(SqlStatement query, Projection projection, Predicate<Row> sink, Pause pause)
       throws SQLException {
-    Optional<ConnectionSetup.Cursor> cursor =
-        dialect.connectionSetup().openCursor(this, query, expectedRows);
+    Optional<ConnectionSetup.Cursor> cursor = dialect.connectionSetup().openCursor(this, query);
     if (cursor.isEmpty()) {
       rows(query, projection, sink);
     } else {

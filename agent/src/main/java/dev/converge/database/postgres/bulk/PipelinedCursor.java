@@ -31,27 +31,20 @@ public final class PipelinedCursor implements ConnectionSetup.Cursor {
 
   private final BaseConnection connection;
   private int fetches = FIRST_FETCHES;
-  private long expectedRows;
 
-  private PipelinedCursor(BaseConnection connection, long expectedRows) {
+  private PipelinedCursor(BaseConnection connection) {
     this.connection = connection;
-    this.expectedRows = expectedRows;
   }
 
-  public static PipelinedCursor open(JdbcSession session, SqlStatement query, long expectedRows)
-      throws SQLException {
+  public static PipelinedCursor open(JdbcSession session, SqlStatement query) throws SQLException {
     // An earlier cursor of the transaction has the same name.
     session.update(
         new SqlStatement("CLOSE ALL; DECLARE " + NAME + " NO SCROLL CURSOR FOR ").add(query));
-    return new PipelinedCursor(session.connection().unwrap(BaseConnection.class), expectedRows);
+    return new PipelinedCursor(session.connection().unwrap(BaseConnection.class));
   }
 
   @Override
   public boolean fetch(int rowsPerPart, ConnectionSetup.PartHandler parts) throws SQLException {
-    // A FETCH past the end still describes every column, which costs as much as several rows.
-    if (expectedRows >= 0) {
-      fetches = (int) Math.min(fetches, expectedRows / rowsPerPart + 1);
-    }
     QueryExecutor executor = connection.getQueryExecutor();
     Query query =
         executor.createSimpleQuery(
@@ -66,7 +59,6 @@ public final class PipelinedCursor implements ConnectionSetup.Cursor {
           0,
           QueryExecutor.QUERY_ONESHOT | QueryExecutor.QUERY_NO_BINARY_TRANSFER);
       boolean wasFull = answers.rows == (long) rowsPerPart * fetches;
-      expectedRows -= answers.rows;
       fetches = Math.min(MOST_FETCHES, fetches * 4);
       return wasFull;
     }

@@ -48,7 +48,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A SQL database as a source: its tables, their inheritance, and paged reads for polling. */
 public final class SqlSource extends SqlTableReader implements Source {
-  private static final int PAGE_ROWS = 4_000;
+  private static final int PAGE_ROWS = 10_000;
   private static final int FIRST_PAGE_ROWS = 1_000;
 
   // Opening one table asks for the related tables of every listed table, so the answer is cached.

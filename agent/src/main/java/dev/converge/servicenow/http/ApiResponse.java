@@ -9,15 +9,15 @@ import java.io.IOException;
 import java.net.http.HttpHeaders;
 import java.util.Optional;
 
-/** One complete, decompressed HTTP response. */
+/** One HTTP response. */
 public final class ApiResponse {
   private static final ObjectMapper JSON = new ObjectMapper(JsonRecordCodec.FACTORY.copy());
 
   private final int status;
   private final HttpHeaders headers;
-  private final byte[] body;
+  private final ResponseBody body;
 
-  ApiResponse(int status, HttpHeaders headers, byte[] body) {
+  ApiResponse(int status, HttpHeaders headers, ResponseBody body) {
     this.status = status;
     this.headers = headers;
     this.body = body;
@@ -49,13 +49,18 @@ public final class ApiResponse {
   }
 
   public JsonParser parser() throws IOException {
-    return JsonRecordCodec.FACTORY.createParser(body);
+    return JsonRecordCodec.FACTORY.createParser(content());
+  }
+
+  /** The decompressed body. It throws if that is not whole. */
+  byte[] content() {
+    return body.content(headers.allValues("Content-Encoding").contains("gzip"));
   }
 
   /** The body, or a missing node if it is not JSON. */
   public JsonNode json() {
     try {
-      return JSON.readTree(body);
+      return JSON.readTree(content());
     } catch (IOException e) {
       return MissingNode.getInstance();
     }

@@ -5,9 +5,6 @@ import dev.converge.servicenow.InstanceSettings;
 import dev.converge.status.OutageException;
 import dev.converge.status.Threads;
 import dev.converge.table.RefusedException;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.net.ProxySelector;
 import java.net.URI;
@@ -15,19 +12,13 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Base64;
-import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
-import java.util.zip.GZIPInputStream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  * credentials go to no other address.
  */
 final class HttpTransport {
-  private static final int MAX_RESPONSE_BYTES = 16 << 20;
   // The instance itself gives up after 60 seconds.
   private static final Duration DEADLINE = Duration.ofSeconds(90);
 
@@ -99,29 +89,16 @@ final class HttpTransport {
   }
 
   ApiResponse send(HttpRequest request) {
-    // Joined only at the end: a buffer that grows would copy a large page several times.
-    List<byte[]> parts = new ArrayList<>();
-    AtomicInteger size = new AtomicInteger();
-    Consumer<byte[]> keep =
-        bytes -> {
-          if (size.get() <= MAX_RESPONSE_BYTES) {
-            parts.add(bytes);
-            size.addAndGet(bytes.length);
-          }
-        };
+    ResponseBody body = new ResponseBody();
     Future<HttpResponse<Void>> exchange =
         http.get()
-            .sendAsync(request, BodyHandlers.ofByteArrayConsumer(part -> part.ifPresent(keep)));
+            .sendAsync(
+                request, BodyHandlers.ofByteArrayConsumer(part -> part.ifPresent(body::add)));
     try {
       HttpResponse<Void> response = exchange.get(DEADLINE.toSeconds(), TimeUnit.SECONDS);
-      ByteBuffer body = ByteBuffer.allocate(size.get());
-      parts.forEach(body::put);
-      return new ApiResponse(
-          response.statusCode(), response.headers(), inflated(response, body.array()));
+      return new ApiResponse(response.statusCode(), response.headers(), body);
     } catch (ExecutionException e) {
-      throw size.get() > 0
-          ? new TruncatedResponseException("the answer broke off")
-          : unreachable(e);
+      throw body.isEmpty() ? unreachable(e) : ResponseBody.brokenOff();
     } catch (TimeoutException e) {
       throw new TruncatedResponseException("no answer within " + DEADLINE.toSeconds() + " seconds");
     } catch (InterruptedException e) {
@@ -133,22 +110,6 @@ final class HttpTransport {
 
   void close() {
     http.stop();
-  }
-
-  private static byte[] inflated(HttpResponse<Void> response, byte[] body) {
-    byte[] bytes = body;
-    if (body.length > 0 && response.headers().allValues("Content-Encoding").contains("gzip")) {
-      try (InputStream plain = new GZIPInputStream(new ByteArrayInputStream(body))) {
-        bytes = plain.readNBytes(MAX_RESPONSE_BYTES + 1);
-      } catch (IOException e) {
-        throw new TruncatedResponseException("the answer broke off");
-      }
-    }
-    if (bytes.length > MAX_RESPONSE_BYTES) {
-      throw new TruncatedResponseException(
-          "the answer is over " + (MAX_RESPONSE_BYTES >> 20) + " MB");
-    }
-    return bytes;
   }
 
   private OutageException unreachable(ExecutionException fault) {

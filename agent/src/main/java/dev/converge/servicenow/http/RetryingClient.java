@@ -108,12 +108,16 @@ public final class RetryingClient {
     } catch (InterruptedException e) {
       throw Threads.cancelled();
     }
+    ApiResponse response;
     try {
       awaitRateLimit();
-      return throwIfUnavailable(authenticator.send(request));
+      response = throwIfUnavailable(authenticator.send(request));
     } finally {
       connections.release();
     }
+    // A broken body fails the request. It is checked only now, as others wait for the connection.
+    response.content();
+    return response;
   }
 
   private void awaitRateLimit() {

@@ -9,8 +9,8 @@ import dev.converge.database.model.StoredTable;
 import dev.converge.database.model.TableDescription;
 import dev.converge.database.read.KeyFilters;
 import dev.converge.database.read.OpenTransactions;
+import dev.converge.database.read.PageReader;
 import dev.converge.database.read.RowQuery;
-import dev.converge.database.read.SizeLimitedQuery;
 import dev.converge.database.schema.KeyChooser;
 import dev.converge.database.schema.SchemaReader;
 import dev.converge.database.schema.StoredNames;
@@ -42,21 +42,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** A SQL database as a source: its tables, their inheritance, and paged reads for polling. */
 public final class SqlSource extends SqlTableReader implements Source {
-  private static final int PAGE_ROWS = 10_000;
-  private static final int FIRST_PAGE_ROWS = 1_000;
-
   // Opening one table asks for the related tables of every listed table, so the answer is cached.
   private static final Duration DESCENDANTS_CACHE_TIME = Duration.ofSeconds(1);
 
-  // Rows to request for a page. Some drivers fetch them all, even past the page's byte limit.
-  private final Map<TableSchema, Integer> pageRows = new ConcurrentHashMap<>();
-
+  private final PageReader pages = new PageReader();
   private final OpenTransactions transactions = new OpenTransactions(this);
 
   private volatile DescendantCache descendants = new DescendantCache(Map.of(), Instant.MIN);
@@ -248,59 +241,10 @@ public final class SqlSource extends SqlTableReader implements Source {
           descriptions.refreshIfKeyChanged(session, table);
           List<StoredColumn> columns = table.columns(order);
           columns.forEach(column -> where.add(" AND " + column.sql() + " IS NOT NULL"));
-          int maxRows = pageRows.getOrDefault(selection.schema(), FIRST_PAGE_ROWS);
-          PageCollector page = new PageCollector(columns.get(0), maxRows, sink);
           SqlStatement within = KeyFilters.within(where, session.syntax(), columns, range);
-          SizeLimitedQuery query = query(session, table, selection, order, within);
-          query.readOrdered(columns, maxRows, page);
-          if (page.resumeAfter == null) {
-            return new PageResult(null, query.visibility());
-          }
-          long rowsThatFit = (long) page.rows * SizeLimitedQuery.PAGE_BYTES / (page.bytes + 1);
-          pageRows.put(selection.schema(), (int) Math.min(PAGE_ROWS, rowsThatFit + 1));
-          return new PageResult(RowQuery.keyOf(page.resumeAfter, order), query.visibility());
+          return pages.read(
+              query(session, table, selection, order, within), selection.schema(), columns, sink);
         });
-  }
-
-  /** Passes rows on until they fill a page. */
-  private static final class PageCollector implements SizeLimitedQuery.OrderedSink {
-    private final StoredColumn firstOrderColumn;
-    private final int maxRows;
-    private final Consumer<Row> sink;
-    private int rows;
-    private long bytes;
-    private @Nullable Row lastValid;
-
-    /** The row after which the next page begins, once this one is full. */
-    private @Nullable Row resumeAfter;
-
-    PageCollector(StoredColumn firstOrderColumn, int maxRows, Consumer<Row> sink) {
-      this.firstOrderColumn = firstOrderColumn;
-      this.maxRows = maxRows;
-      this.sink = sink;
-    }
-
-    @Override
-    public boolean accept(Row position, @Nullable Row row) {
-      if (row != null) {
-        sink.accept(row);
-      }
-      bytes += Math.max(position.bytes().length, row == null ? 0 : row.bytes().length);
-      lastValid = isValidBound(position) ? position : lastValid;
-      if (++rows == maxRows || bytes >= SizeLimitedQuery.PAGE_BYTES) {
-        resumeAfter = lastValid == null ? position : lastValid;
-      }
-      return resumeAfter == null;
-    }
-
-    /** MySQL and SQLite can store invalid dates, and a query cannot resume from one. */
-    private boolean isValidBound(Row position) {
-      return (firstOrderColumn.type() != ColumnType.TIMESTAMP
-              && firstOrderColumn.type() != ColumnType.DATE)
-          || firstOrderColumn
-              .type()
-              .isCanonical(String.valueOf(position.get(firstOrderColumn.name())));
-    }
   }
 
   @Override
